@@ -1,0 +1,63 @@
+// StackTable is a call tree in flat arrays: row r is (parent, frame), with
+// parent < r. Row 0 is the empty stack. Equal stacks share one row.
+//
+// A new stack is a run of consecutive rows, so a child is looked for in row
+// parent + 1 first, and one that lies there is never hashed. Other children are
+// found through one table keyed by (parent, frame).
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "profiler/base/tables.h"
+#include "profiler/model/ids.h"
+
+namespace tickwell {
+
+class StackTable {
+ public:
+  StackId Intern(StackId parent, FrameId frame) {
+    const uint32_t next = Index(parent) + 1;
+    const Row wanted = {parent, frame};
+    if (next == rows_.size()) {  // The newest row has no children yet.
+      rows_.push_back(wanted);
+      return StackId{next};
+    }
+    if (rows_[next] == wanted) return StackId{next};
+    const auto [slot, is_new] = later_children_.try_emplace(
+        uint64_t{Index(parent)} << 32 | Index(frame),
+        StackId{static_cast<uint32_t>(rows_.size())});
+    if (is_new) rows_.push_back(wanted);
+    return slot->second;
+  }
+
+  // `frames` runs from the root to the leaf.
+  StackId Intern(std::span<const FrameId> frames) {
+    StackId stack = StackId::kEmpty;
+    for (const FrameId frame : frames) stack = Intern(stack, frame);
+    return stack;
+  }
+
+  // Neither may be asked of the empty stack.
+  StackId parent(StackId stack) const { return rows_[Index(stack)].parent; }
+  FrameId frame(StackId stack) const { return rows_[Index(stack)].frame; }
+
+  // Counts the empty stack.
+  size_t size() const { return rows_.size(); }
+  void reserve(size_t rows) { rows_.reserve(rows); }
+
+ private:
+  struct Row {
+    StackId parent;
+    FrameId frame;
+    bool operator==(const Row&) const = default;
+  };
+
+  std::vector<Row> rows_ = {Row{}};
+  Map<uint64_t, StackId, "call-tree children"> later_children_;
+};
+
+}  // namespace tickwell
