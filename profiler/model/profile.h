@@ -157,6 +157,7 @@ struct Recording {
   int64_t period_ns = 0;  // The real one, which may exceed the requested one.
   int64_t requested_period_ns = 0;
   int64_t start_unix_ns = 0;
+  int64_t start_monotonic_ns = 0;  // The same instant on CLOCK_MONOTONIC.
   int64_t duration_ns = 0;
   int64_t cpu_time_ns = 0;  // Used by the sampled threads, sampled or not.
   std::vector<Counter> counters;
