@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -89,13 +90,25 @@ struct Label {
 };
 using LabelSet = std::vector<Label>;  // Sorted by key id.
 
+uint64_t HashRow(const Resource& resource);
+uint64_t HashRow(const Module& module);
+uint64_t HashRow(const Function& function);
+uint64_t HashRow(const Frame& frame);
+uint64_t HashRow(const LabelSet& labels);
+
 // In pprof's words: ("cpu", "nanoseconds"), ("wall", "nanoseconds"),
-// ("samples", "count"), ("alloc_space", "bytes").
+// ("samples", "count"), ("alloc_space", "bytes"). Times are always in
+// nanoseconds; their type is "time" if the source does not say which clock.
 struct WeightType {
   std::string type;
   std::string unit;
   bool operator==(const WeightType&) const = default;
 };
+
+// Times stay within plus and minus this, so that two can be added.
+inline constexpr int64_t kMaxTimeNs = (int64_t{1} << 62) - 1;
+// Readers refuse a file with more.
+inline constexpr size_t kMaxWeightTypes = 64;
 
 struct Sample {
   StackId stack = StackId::kEmpty;
@@ -185,6 +198,8 @@ struct Profile {
   // `library` may be empty.
   FunctionId InternNativeFunction(std::string_view name,
                                   std::string_view library);
+  // `labels` may be in any order.
+  LabelSetId InternLabels(LabelSet labels);
 
   // "name (file:line)" for a script function, else its name.
   std::string DisplayName(FunctionId function) const;

@@ -1,0 +1,105 @@
+#include "profiler/model/profile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "tickwell/hashtable/hash.h"
+
+namespace tickwell {
+namespace {
+
+template <typename High, typename Low>
+uint64_t Pack(High high, Low low) {
+  return static_cast<uint64_t>(high) << 32 | static_cast<uint64_t>(low);
+}
+
+}  // namespace
+
+uint64_t HashRow(const Resource& resource) {
+  return HashValues(Pack(resource.name, resource.is_library));
+}
+
+uint64_t HashRow(const Module& module) {
+  return HashValues(Pack(module.path, module.build_id), module.needs_symbols);
+}
+
+uint64_t HashRow(const Function& function) {
+  return HashValues(Pack(function.name, function.file),
+                    Pack(function.resource, function.line),
+                    Pack(function.column, function.ordinal), function.kind);
+}
+
+uint64_t HashRow(const Frame& frame) {
+  const uint32_t flags = frame.is_inlined * 2 + frame.is_runtime_internal;
+  return HashValues(Pack(frame.function, frame.line),
+                    Pack(frame.subcategory, frame.module),
+                    Pack(frame.category, flags), frame.address);
+}
+
+uint64_t HashRow(const LabelSet& labels) {
+  uint64_t hash = labels.size();
+  for (const Label& label : labels) {
+    hash = HashValues(hash, Pack(label.key, label.value));
+  }
+  return hash;
+}
+
+std::string_view CategoryName(Category category) {
+  static constexpr std::array<std::string_view, kCategoryCount> kNames = {
+      "other", "interpreter", "JIT", "native", "GC", "idle"};
+  return kNames[static_cast<size_t>(category)];
+}
+
+void Samples::Append(const Sample& sample,
+                     std::span<const double> row_weights) {
+  stacks.push_back(sample.stack);
+  if (sample.time_ns) times_ns.push_back(*sample.time_ns);
+  ticks.push_back(sample.ticks);
+  vm_states.push_back(sample.vm_state);
+  labels.push_back(sample.labels);
+  weights.resize(row_weights.size());
+  for (size_t column = 0; column < row_weights.size(); ++column) {
+    weights[column].push_back(row_weights[column]);
+  }
+}
+
+FunctionId Profile::InternScriptFunction(std::string_view name,
+                                         std::string_view file, uint32_t line) {
+  const StringId name_id = strings.Intern(name);
+  const StringId file_id = strings.Intern(file);
+  return functions.Intern({.name = name_id,
+                           .kind = FunctionKind::kScript,
+                           .resource = resources.Intern({.name = file_id}),
+                           .file = file_id,
+                           .line = line});
+}
+
+FunctionId Profile::InternNativeFunction(std::string_view name,
+                                         std::string_view library) {
+  const StringId name_id = strings.Intern(name);
+  const Resource resource = {.name = strings.Intern(library),
+                             .is_library = !library.empty()};
+  return functions.Intern(
+      {.name = name_id, .resource = resources.Intern(resource)});
+}
+
+LabelSetId Profile::InternLabels(LabelSet labels) {
+  std::sort(labels.begin(), labels.end(), [](const Label& a, const Label& b) {
+    return std::pair(a.key, a.value) < std::pair(b.key, b.value);
+  });
+  return label_sets.Intern(labels);
+}
+
+std::string Profile::DisplayName(FunctionId function) const {
+  const Function& row = functions[function];
+  const std::string_view name = strings[row.name];
+  if (row.kind != FunctionKind::kScript || row.file == StringId::kEmpty) {
+    return std::string(name);
+  }
+  return fmt::format("{} ({}:{})", name, strings[row.file], row.line);
+}
+
+}  // namespace tickwell
