@@ -1,0 +1,36 @@
+// Reads a profile in any format of docs/formats.md. The content tells the
+// format, and whether it is gzipped; a file's name plays no part.
+//
+// The result has at least one weight type, and every thread has a column for
+// each. An error names the file, the place and the cause.
+
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "profiler/base/result.h"
+#include "profiler/model/profile.h"
+
+namespace tickwell {
+
+struct LoadOptions {
+  // The weight type that becomes the default, such as "alloc_space". Every
+  // profile has "samples". Empty keeps the file's own choice.
+  std::string sample_type;
+};
+
+// The path "-" is standard input.
+Result<Profile> LoadProfile(const std::string& path,
+                            const LoadOptions& options = {});
+
+// The merge of one or more files.
+Result<Profile> LoadProfiles(std::span<const std::string> paths,
+                             const LoadOptions& options = {});
+
+// For a file that is already in memory. `name` is for messages.
+Result<Profile> DecodeProfile(std::string bytes, std::string_view name,
+                              const LoadOptions& options = {});
+
+}  // namespace tickwell
