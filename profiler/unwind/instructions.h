@@ -1,0 +1,30 @@
+// What machine code says of its frame when unwind information does not. Each
+// processor has a source file of its own.
+
+#pragma once
+
+#include <cstdint>
+
+#include "profiler/base/signal_safe.h"
+#include "profiler/unwind/rule.h"
+#include "profiler/unwind/safe_reader.h"
+
+namespace tickwell::unwind {
+
+// For code that keeps a frame pointer and was interrupted at `pc`: allows for
+// the prologue, the epilogue, stubs, and a call through a bad pointer.
+SIGNAL_SAFE Rule GuessRuleAt(uintptr_t pc, SafeReader& reader);
+
+SIGNAL_SAFE bool IsSignalTrampoline(uintptr_t pc, SafeReader& reader);
+
+struct CallSite {
+  bool is_call = false;
+  uintptr_t target = 0;  // Zero for an indirect call.
+};
+SIGNAL_SAFE CallSite CallBefore(uintptr_t return_address, SafeReader& reader);
+
+// How many bytes the function's prologue sets aside below its frame record.
+// Zero if that is not plain to see.
+SIGNAL_SAFE uintptr_t LocalsSize(uintptr_t function, SafeReader& reader);
+
+}  // namespace tickwell::unwind
