@@ -41,6 +41,13 @@ SIGNAL_SAFE std::optional<uintptr_t> CallersRegister(
                                  reader);
       break;
   }
+  // GCC leaves "saved at fp" in force after the epilogue of a realigned frame
+  // has popped fp. It then points outside the frame.
+  const AddressRange frame = {registers.Get(kSpRegister).value_or(0), cfa};
+  if (number == kFpRegister && saved.how == SavedRegister::kAtExpression &&
+      value && value == registers.Get(number) && !frame.Contains(*value)) {
+    return value;
+  }
   const bool is_address = saved.how == SavedRegister::kAtCfaOffset ||
                           saved.how == SavedRegister::kAtExpression;
   if (value && is_address && !reader.Read(*value, &*value)) return {};
