@@ -1,0 +1,270 @@
+// Core is the open-addressing table under every set and map: lookup, insertion,
+// erasure and rebuilding. group.h and layout.h explain the bytes.
+//
+// Threads: any number of readers, or one writer.
+// Failure: if allocation, hashing, comparison or a constructor throws, the
+// elements are as they were, unless they can only be moved and that throws.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "tickwell/hashtable/hash.h"
+#include "tickwell/hashtable/internal/iterator.h"
+#include "tickwell/hashtable/internal/layout.h"
+#include "tickwell/hashtable/internal/memory.h"
+#include "tickwell/hashtable/internal/monitor.h"
+#include "tickwell/hashtable/internal/sizing.h"
+
+namespace tickwell::table_internal {
+
+template <typename Traits, typename Query>
+concept SaltsItself = requires(const Traits& traits, const Query& query) {
+  traits.Hash(query, uint64_t{});
+};
+
+template <typename Traits, typename Query>
+concept Hashes = SaltsItself<Traits, Query> ||
+    requires(const Traits& traits, const Query& query) {
+  traits.Hash(query);
+};
+
+// `Config` gives Key, Slot, Traits, Allocator, kOrdered, kMode, KeyOf(slot),
+// and Movable(slot): what a slot is moved from.
+template <typename Config>
+class Core {
+ public:
+  using Key = typename Config::Key;
+  using Slot = typename Config::Slot;
+  using Traits = typename Config::Traits;
+  using Allocator = Rebound<typename Config::Allocator, Slot>;
+  using AllocatorTraits = std::allocator_traits<Allocator>;
+  using Cursor = std::conditional_t<Config::kOrdered, InsertionCursor<Slot>,
+                                    MemoryCursor<Slot>>;
+  using Memory = Block<Slot, Config::kOrdered>;
+  using Watcher = Monitor<Config::kMode>;
+
+  Core() = default;
+  Core(const Traits& key_traits, const Allocator& slot_allocator)
+      : traits(key_traits), allocator(slot_allocator) {}
+  Core(const Core&) = delete;
+  ~Core() { Discard(layout); }
+
+  // The hash as the traits give it.
+  template <typename Query>
+  [[gnu::always_inline]] uint64_t RawHash(const Query& query,
+                                          uint64_t with_salt) const {
+    if constexpr (SaltsItself<Traits, Key>) {
+      return traits.Hash(query, with_salt);
+    } else {
+      return static_cast<uint64_t>(traits.Hash(query));
+    }
+  }
+  [[gnu::always_inline]] static uint64_t Mix(uint64_t raw, uint64_t with_salt) {
+    return SaltsItself<Traits, Key> ? raw : Fold(raw ^ with_salt, kGolden);
+  }
+
+  template <bool kForInsert = false, typename Query>
+  [[gnu::always_inline]] Cursor Find(const Query& query, uint64_t hash) const {
+    size_t position = layout.FirstGroup(hash);
+    size_t passed = 0;
+    while (true) {
+      const Group& group = layout.groups[position];
+      SlotMask candidates = group.Candidates(hash);
+      if (candidates != 0) {
+        const Slot* slots = SlotAt(layout, {position, 0});
+        // Runs speculatively, while the control bytes are still on their way.
+        __builtin_prefetch(slots);
+        do {
+          const unsigned index = FirstSlot(candidates);
+          if (traits.IsMatch(query, Config::KeyOf(slots[index]))) [[likely]] {
+            return Cursor(layout, {position, index});
+          }
+          candidates &= candidates - 1;
+        } while (candidates != 0);
+      }
+      if (!group.Overflowed(hash) || passed == layout.last_group) [[likely]] {
+        return Cursor();
+      }
+      position = (position + ++passed) & layout.last_group;
+    }
+  }
+
+  // Constructs an element whose key is known to be absent.
+  template <typename... Args>
+  [[gnu::always_inline]] Cursor Insert(uint64_t raw_hash, Args&&... args) {
+    if (size >= sizing.review_at) [[unlikely]] {
+      // The arguments may refer to elements, so they are used before any moves.
+      Slot element = std::make_obj_using_allocator<Slot>(
+          allocator, std::forward<Args>(args)...);
+      const Place place = ReviewAndAdopt(element);
+      return Cursor(layout, place);
+    }
+    return Cursor(layout, Construct(raw_hash, std::forward<Args>(args)...));
+  }
+
+  [[gnu::always_inline]] void Erase(const Cursor& cursor) {
+    if constexpr (Config::kOrdered) layout.Unlink(cursor.position);
+    if (--size < sizing.shrink_below) [[unlikely]] {
+      sizing.review_at = 0;
+    }
+    sizing.reserved = 0;
+    cursor.tag() = 0;
+    AllocatorTraits::destroy(allocator, cursor.slot);
+  }
+
+  Cursor First() const { return size == 0 ? Cursor() : Cursor::First(layout); }
+
+  void Clear() {
+    if (layout.slots == nullptr) return;
+    DestroyElements(layout);
+    layout.Reset(Config::kOrdered);
+    size = 0;
+    sizing.Restart(layout.group_count(), 0);
+  }
+
+  size_t GroupsFor(size_t count) const {
+    return sizing.GroupsFor(count, Memory::kMaxGroups);
+  }
+  uint64_t NextSalt() const {
+    return sizing.NextSalt(salt, layout.group_count());
+  }
+
+  // Moves every element into a new block.
+  [[gnu::noinline]] void Rebuild(size_t groups, uint64_t new_salt) {
+    // If moving spoils the old elements, whatever can throw must come first.
+    constexpr bool kHashFirst = Moves() && !HashNeverThrows() &&
+                                !std::is_trivially_copy_constructible_v<Slot>;
+    Scratch<uint64_t, Allocator> hashes(allocator, kHashFirst ? size : 0);
+    if constexpr (kHashFirst) {
+      ForEach([&](Slot& slot) { hashes.Add(HashOf(slot, new_salt)); });
+    }
+    Layout fresh = Memory::Allocate(allocator, groups);
+    uint8_t* unbuilt_tag = nullptr;
+    Guard abandon([&] {
+      fresh.FinishFilling();
+      if (unbuilt_tag != nullptr) *unbuilt_tag = 0;
+      Discard(fresh);
+    });
+    size_t done = 0;
+    size_t overflows = 0;
+    ForEach([&](Slot& slot) {
+      const Place place = fresh.Fill(
+          kHashFirst ? hashes[done++] : HashOf(slot, new_salt), overflows);
+      unbuilt_tag = &fresh.groups[place.group].bytes[place.index];
+      Relocate(slot, SlotAt(fresh, place));
+      unbuilt_tag = nullptr;
+      if constexpr (Config::kOrdered) fresh.Append(place.slot());
+    });
+    abandon.Dismiss();
+    fresh.FinishFilling();
+    Discard(layout);
+    layout = fresh;
+    salt = new_salt;
+    sizing.Restart(groups, overflows);
+  }
+
+  template <typename Visit>
+  [[gnu::always_inline]] void ForEach(Visit visit) const {
+    for (Cursor at = First(); at.slot != nullptr; at.Advance()) visit(*at.slot);
+  }
+
+  // Everything but the traits and the allocator.
+  void SwapContents(Core& other) noexcept {
+    std::swap(layout, other.layout);
+    std::swap(salt, other.salt);
+    std::swap(size, other.size);
+    std::swap(sizing, other.sizing);
+  }
+
+  Layout layout;
+  uint64_t salt = 0;
+  size_t size = 0;
+  Sizing sizing;
+  [[no_unique_address]] Traits traits;
+  [[no_unique_address]] Allocator allocator;
+  [[no_unique_address]] Watcher monitor;
+
+ private:
+  // Whether a rebuild moves elements; it copies those whose move may throw.
+  static constexpr bool Moves() {
+    return Config::NothrowMove() || !std::is_copy_constructible_v<Slot>;
+  }
+
+  static constexpr bool HashNeverThrows() {
+    if constexpr (SaltsItself<Traits, Key>) {
+      return noexcept(
+          std::declval<const Traits&>().Hash(std::declval<const Key&>(), 0));
+    } else {
+      return noexcept(
+          std::declval<const Traits&>().Hash(std::declval<const Key&>()));
+    }
+  }
+
+  [[gnu::always_inline]] static Slot* SlotAt(const Layout& in, Place place) {
+    return static_cast<Slot*>(in.slots) + place.slot();
+  }
+  [[gnu::always_inline]] uint64_t HashOf(const Slot& slot,
+                                         uint64_t with_salt) const {
+    return Mix(RawHash(Config::KeyOf(slot), with_salt), with_salt);
+  }
+  [[gnu::always_inline]] void Relocate(Slot& from, Slot* to) {
+    if constexpr (Moves()) {
+      AllocatorTraits::construct(allocator, to, Config::Movable(from));
+    } else {
+      AllocatorTraits::construct(allocator, to, std::as_const(from));
+    }
+  }
+
+  template <typename... Args>
+  [[gnu::always_inline]] Place Construct(uint64_t raw_hash, Args&&... args) {
+    const uint64_t hash = Mix(raw_hash, salt);
+    size_t passed = 0;
+    const Place place = layout.FindFree(hash, passed);
+    if (passed != 0 && (sizing.overflows += passed) > sizing.overflow_limit) {
+      sizing.review_at = 0;
+    }
+    Group& group = layout.groups[place.group];
+    AllocatorTraits::construct(allocator, SlotAt(layout, place),
+                               std::forward<Args>(args)...);
+    if constexpr (Config::kOrdered) layout.Append(place.slot());
+    ++size;
+    group.bytes[place.index] = TagOf(hash);
+    return place;
+  }
+
+  [[gnu::noinline]] Place ReviewAndAdopt(Slot& element) {
+    const size_t groups = layout.group_count();
+    const size_t wanted =
+        sizing.GroupsForInsert(groups, size, Memory::kMaxGroups);
+    const bool rebuilds = size >= sizing.reserved &&
+                          (wanted != groups || layout.CountDeleted() != 0);
+    const uint64_t new_salt = rebuilds ? NextSalt() : salt;
+    const uint64_t raw_hash = RawHash(Config::KeyOf(element), new_salt);
+    if (rebuilds) {
+      Rebuild(wanted, new_salt);
+    } else {
+      sizing.Postpone(groups);
+    }
+    return Construct(raw_hash, Config::Movable(element));
+  }
+
+  void DestroyElements(const Layout& of) {
+    if constexpr (!std::is_trivially_destructible_v<Slot>) {
+      for (auto at = MemoryCursor<Slot>::First(of); at.slot; at.Advance()) {
+        AllocatorTraits::destroy(allocator, at.slot);
+      }
+    }
+  }
+  void Discard(const Layout& old) {
+    if (old.slots == nullptr) return;
+    DestroyElements(old);
+    Memory::Free(allocator, old);
+  }
+};
+
+}  // namespace tickwell::table_internal
