@@ -1,0 +1,26 @@
+// Names the frames that lie in generated code: those that the recorder stores
+// with no module, their address in memory, and the name "0xADDRESS".
+//
+// Where an address was reused, a sample gets the code that was there at its
+// time. Without times, the last code wins. Each file adds at most one warning.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profiler/model/profile.h"
+#include "profiler/symbolize/jit_code.h"
+
+namespace tickwell {
+
+// Changes the samples of one process. Leaves the old rows to DropUnusedRows.
+void ApplyJitLog(JitLog log, uint64_t pid, Profile& profile);
+
+// Looks in `folders` for the jit-PID.dump and perf-PID.map of each process that
+// has such frames. The dump comes first, and the map names what it leaves. A
+// file that is older than the recording, or another user's, is not used.
+Profile NameJitFrames(Profile profile, const std::vector<std::string>& folders);
+
+}  // namespace tickwell

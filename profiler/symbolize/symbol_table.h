@@ -1,0 +1,52 @@
+// SymbolTable finds the function symbol that covers an address.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profiler/symbolize/damage.h"
+#include "profiler/symbolize/elf_file.h"
+#include "profiler/symbolize/name_pool.h"
+#include "profiler/symbolize/range_map.h"
+
+namespace tickwell {
+
+class SymbolTable {
+ public:
+  // Reads the full table of `binary` or else of `debug_file`, which may be
+  // null. Failing both, reads the exported symbols. Keeps the references.
+  SymbolTable(const ElfFile& binary, const ElfFile* debug_file, Damage& damage);
+
+  // The demangled name, or nothing.
+  std::string_view Find(uint64_t address);
+
+ private:
+  struct Symbol {
+    uint64_t start = 0;
+    uint64_t size = 0;
+    uint32_t name_offset = 0;
+    bool is_local = false;
+    std::string_view demangled;  // Filled in on first use.
+  };
+
+  void ReadFullTable(const ElfFile& file, Damage& damage);
+  void ReadExported();
+  // Returns false if a name lies outside the string table.
+  bool Add(const ElfFile& file, std::string_view entries);
+  std::string_view NameOf(const Symbol& symbol) const;
+  bool IsBetterAlias(const Symbol& a, const Symbol& b) const;
+  void BuildIndex();
+  Symbol* FindUnsized(uint64_t address);
+
+  const ElfFile& binary_;
+  bool is_full_ = false;
+  std::string_view names_;
+  std::vector<Symbol> symbols_;  // By start, with one of each set of aliases.
+  RangeMap sized_;
+  NamePool demangled_;
+};
+
+}  // namespace tickwell
