@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "profiler/base/signal_safe.h"
+#include "profiler/unwind/registers.h"
 #include "profiler/unwind/rule.h"
 #include "profiler/unwind/safe_reader.h"
 
@@ -14,6 +15,14 @@ namespace tickwell::unwind {
 // For code that keeps a frame pointer and was interrupted at `pc`: allows for
 // the prologue, the epilogue, stubs, and a call through a bad pointer.
 SIGNAL_SAFE Rule GuessRuleAt(uintptr_t pc, SafeReader& reader);
+
+// The rule at a function's first instruction.
+inline constexpr Rule kEntryRule = kHasLinkRegister
+                                       ? Rule::Plain(Rule::kFromSp, 0, 0, 0)
+                                       : Rule::Plain(Rule::kFromSp, 1, 1, 0);
+
+// Whether `code` is the no-ops that align what follows it.
+SIGNAL_SAFE bool IsPadding(AddressRange code, SafeReader& reader);
 
 SIGNAL_SAFE bool IsSignalTrampoline(uintptr_t pc, SafeReader& reader);
 

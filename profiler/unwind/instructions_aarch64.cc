@@ -26,7 +26,6 @@ SIGNAL_SAFE bool IsInPltStub(uintptr_t pc, SafeReader& reader) {
 }  // namespace
 
 Rule GuessRuleAt(uintptr_t pc, SafeReader& reader) {
-  constexpr Rule kNothingPushed = Rule::Plain(Rule::kFromSp, 0, 0, 0);
   const auto is_push = [](uint32_t instruction) {
     return (instruction & 0xffe07fff) == 0xa9a07bfd;  // stp fp, lr, [sp, -N]!
   };
@@ -36,7 +35,7 @@ Rule GuessRuleAt(uintptr_t pc, SafeReader& reader) {
                              (instruction & 0xffffff3f) == 0xd503241f;
   if (instruction == 0 || is_push(instruction) || is_return || is_pac_or_bti ||
       IsInPltStub(pc, reader)) {
-    return kNothingPushed;
+    return kEntryRule;
   }
   if (instruction == 0x910003fd) {  // mov fp, sp
     const uint32_t push = InstructionAt(pc - 4, reader);
@@ -45,6 +44,13 @@ Rule GuessRuleAt(uintptr_t pc, SafeReader& reader) {
     return Rule::Plain(Rule::kFromSp, words, words - 1, 1);
   }
   return kFramePointerRule;
+}
+
+bool IsPadding(AddressRange code, SafeReader& reader) {
+  for (uintptr_t at = code.start; at < code.end; at += 4) {
+    if (InstructionAt(at, reader) != 0xd503201f) return false;
+  }
+  return true;
 }
 
 bool IsSignalTrampoline(uintptr_t pc, SafeReader& reader) {

@@ -32,20 +32,31 @@ SIGNAL_SAFE int IndirectCallLength(const uint8_t* code, int available) {
 }  // namespace
 
 Rule GuessRuleAt(uintptr_t pc, SafeReader& reader) {
-  constexpr Rule kNothingPushed = Rule::Plain(Rule::kFromSp, 1, 1, 0);
   constexpr Rule kFpPushed = Rule::Plain(Rule::kFromSp, 2, 1, 1);
   const auto is = [&](std::string_view bytes) {
     return CodeIs(pc, bytes, reader);
   };
-  if (uint8_t byte; !reader.Read(pc, &byte)) return kNothingPushed;
+  if (uint8_t byte; !reader.Read(pc, &byte)) return kEntryRule;
   // mov rbp, rsp, in either encoding.
   if (is("\x48\x89\xe5") || is("\x48\x8b\xec")) return kFpPushed;
   // push rbp; ret; ret N; endbr64; a stub's jmp [rip + N], also with bnd.
   if (is("\x55") || is("\xc3") || is("\xc2") || is("\xf3\x0f\x1e\xfa") ||
       is("\xff\x25") || is("\xf2\xff\x25")) {
-    return kNothingPushed;
+    return kEntryRule;
   }
   return kFramePointerRule;
+}
+
+bool IsPadding(AddressRange code, SafeReader& reader) {
+  // The bytes that no-ops of every length are made of.
+  constexpr auto kNopBytes = "\x90\x66\x2e\x0f\x1f\x40\x44\x80\x84\x00"sv;
+  for (uintptr_t at = code.start; at < code.end; ++at) {
+    char byte;
+    if (!reader.Read(at, &byte) || kNopBytes.find(byte) == kNopBytes.npos) {
+      return false;
+    }
+  }
+  return true;
 }
 
 bool IsSignalTrampoline(uintptr_t pc, SafeReader& reader) {

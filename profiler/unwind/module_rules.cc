@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profiler/unwind/cfi_rows.h"
+#include "profiler/unwind/instructions.h"
 #include "profiler/unwind/reclaim.h"
 #include "profiler/unwind/rule_table.h"
 
@@ -56,6 +57,21 @@ SIGNAL_SAFE Rule FindCompiledRule(const LoadedModule& module,
   return table != nullptr ? table->Find(offset % kPageBytes) : Rule();
 }
 
+SIGNAL_SAFE Rule RuleBetweenFunctions(FdeIndex& index, uintptr_t address,
+                                      SafeReader& reader) {
+  constexpr uintptr_t kMaxPaddingBytes = 64;
+  const auto next = index.At(index.PositionOf(address) + 1);
+  if (!next || next->code.start - address > kMaxPaddingBytes) {
+    return Rule(Rule::kNoInformation);
+  }
+  // A return to a function's first byte was planted there, as by makecontext.
+  if (next->code.start == address + 1) return Rule(Rule::kRoot);
+  // glibc's __memcpy_chk and its like run on into the next function.
+  return IsPadding({address, next->code.start}, reader)
+             ? kEntryRule
+             : Rule(Rule::kNoInformation);
+}
+
 [[gnu::noinline]] SIGNAL_SAFE Rule InterpretRule(const LoadedModule& module,
                                                  uintptr_t address,
                                                  SafeReader& reader) {
@@ -65,11 +81,11 @@ SIGNAL_SAFE Rule FindCompiledRule(const LoadedModule& module,
     CfiRows rows(source, *fde);
     return rows.AdvanceTo(address) ? rows.rule() : Rule(Rule::kNoInformation);
   }
+  const Rule rule = RuleBetweenFunctions(index, address, reader);
   if (!index.ok()) return {};
-  // A return to a function's first byte was planted there, as by makecontext.
-  // The loader's entry code has no FDE either.
-  const bool is_root = module.is_loader || index.Find(address + 1).has_value();
-  return Rule(is_root ? Rule::kRoot : Rule::kNoInformation);
+  // The loader's entry code has no FDE.
+  const bool is_entry = module.is_loader && rule.kind() == Rule::kNoInformation;
+  return is_entry ? Rule(Rule::kRoot) : rule;
 }
 
 // Null if the module was not there both before and after.

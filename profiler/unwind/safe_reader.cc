@@ -1,5 +1,6 @@
 #include "profiler/unwind/safe_reader.h"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -20,13 +21,33 @@ SIGNAL_SAFE bool PageIsReadable(uintptr_t page) {
                     kSignalSetBytes) == -EINVAL;
 }
 
+// Some containers and emulators refuse process_vm_readv.
+SIGNAL_SAFE bool CopyPageThroughPipe(uintptr_t page, void* target) {
+  int ends[2];
+  if (RawSyscall(SYS_pipe2, reinterpret_cast<uintptr_t>(ends),
+                 O_CLOEXEC | O_NONBLOCK) != 0) {
+    return false;
+  }
+  const bool copied =
+      RawSyscall(SYS_write, ends[1], page, kPageBytes) == kPageBytes &&
+      RawSyscall(SYS_read, ends[0], reinterpret_cast<uintptr_t>(target),
+                 kPageBytes) == kPageBytes;
+  RawSyscall(SYS_close, ends[0]);
+  RawSyscall(SYS_close, ends[1]);
+  return copied;
+}
+
 SIGNAL_SAFE bool CopyPage(uintptr_t page, void* target) {
   const iovec local = {target, kPageBytes};
   const iovec remote = {reinterpret_cast<void*>(page), kPageBytes};
   // The process id would stop working when the main thread exits.
-  return RawSyscall(SYS_process_vm_readv, RawSyscall(SYS_gettid),
-                    reinterpret_cast<uintptr_t>(&local), 1,
-                    reinterpret_cast<uintptr_t>(&remote), 1) == kPageBytes;
+  const long size = RawSyscall(SYS_process_vm_readv, RawSyscall(SYS_gettid),
+                               reinterpret_cast<uintptr_t>(&local), 1,
+                               reinterpret_cast<uintptr_t>(&remote), 1);
+  if (size == -ENOSYS || size == -EPERM) {
+    return CopyPageThroughPipe(page, target);
+  }
+  return size == kPageBytes;
 }
 
 // Not memcpy, which sanitizers intercept.

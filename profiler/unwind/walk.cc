@@ -1,6 +1,6 @@
 // A rule is looked for in four places, each slower than the last: the thread's
 // WalkMemory, the shared RuleCache, the module's compiled page, and .eh_frame
-// itself. RunFast covers the first two for plain rules on a trusted stack, and
+// itself. WalkFast covers the first two for plain rules on a trusted stack, and
 // Step covers everything, one frame at a time.
 
 #include "profiler/unwind/walk.h"
@@ -8,28 +8,15 @@
 #include <algorithm>
 #include <optional>
 
+#include "profiler/unwind/fast_walk.h"
 #include "profiler/unwind/full_step.h"
 #include "profiler/unwind/instructions.h"
 #include "profiler/unwind/jit_ranges.h"
 #include "profiler/unwind/lost_frame_pointer.h"
 #include "profiler/unwind/module_rules.h"
-#include "profiler/unwind/rule_cache.h"
 
 namespace tickwell::unwind {
 namespace {
-
-constinit RuleCache rule_cache;
-
-// Permanent code is keyed by address, and the rest by module and offset.
-SIGNAL_SAFE uint64_t CacheKey(const LoadedModule& module, uintptr_t address) {
-  if (module.is_permanent) return address;
-  return uint64_t{1} << kAddressBits | uint64_t{module.index} << 34 |
-         (address - module.image.start);
-}
-
-SIGNAL_SAFE bool IsPossibleCode(uintptr_t address) {
-  return address >= kPageBytes && address >> kAddressBits == 0;
-}
 
 // Empty while the walk goes on.
 using Ending = std::optional<WalkEnd>;
@@ -41,9 +28,7 @@ class Walker {
       : reader_(reader),
         memory_(memory),
         frames_(frames),
-        address_(AddressOf(CodeAddress{registers.pc})),
-        sp_(registers.sp),
-        fp_(registers.fp),
+        next_{AddressOf(CodeAddress{registers.pc}), registers.sp, registers.fp},
         lr_(registers.lr),
         anchor_fp_(registers.fp) {}
 
@@ -58,7 +43,7 @@ class Walker {
  private:
   bool IsInterruptedFrame() const { return depth_ - 1 == anchor_depth_; }
 
-  SIGNAL_SAFE void RunFast();
+  SIGNAL_SAFE Ending StepFast();
   SIGNAL_SAFE Ending Step();
   SIGNAL_SAFE Rule FindRule(CodeAddress& code);
   SIGNAL_SAFE const LoadedModule* ModuleHolding(uintptr_t address);
@@ -75,10 +60,7 @@ class Walker {
   std::span<Frame> frames_;
   size_t depth_ = 0;
 
-  // The frame to be written next.
-  uintptr_t address_;
-  uintptr_t sp_;
-  uintptr_t fp_;
+  Position next_;
   uintptr_t lr_;
 
   // The last frame that was interrupted, and where its registers are.
@@ -97,71 +79,27 @@ class Walker {
 
 WalkResult Walker::Run() {
   while (depth_ < frames_.size()) {
-    if (const Ending end = Step()) return Finish(*end);
-    if (depth_ != anchor_depth_) RunFast();
+    Ending end = Step();
+    if (!end && depth_ != anchor_depth_) end = StepFast();
+    if (end) return Finish(*end);
   }
   return {depth_, WalkEnd::kTruncated};
 }
 
-// Leaves any frame that is out of the ordinary, untouched, to Step.
-TW_UNSANITIZED void Walker::RunFast() {
-  const uintptr_t stack_end = reader_.TrustedRangeAt(sp_).end;
-  const AddressRange library = library_ ? library_->text : AddressRange{};
-  WalkMemory::Slot* const slots = memory_.slots;
-  Frame* frame = frames_.data() + depth_;
-  Frame* const last = frames_.data() + frames_.size();
-  uintptr_t address = address_;
-  uintptr_t sp = sp_;
-  uintptr_t fp = fp_;
-
-  for (; frame != last; ++frame) {
-    CodeAddress code{address};
-    WalkMemory::Slot& slot = slots[sp / 16 % WalkMemory::kSlots];
-    Rule rule(slot.rule);
-    if (slot.address != address) {
-      uint64_t key = address;
-      if (library.Contains(address)) [[unlikely]] {
-        code = library_->Tag(address);
-        key = CacheKey(*library_, address);
-      }
-      rule = rule_cache.Find(key);
-      if (!rule.is_plain()) break;
-      slot = {static_cast<uint64_t>(code), rule.bits()};
-    }
-
-    const uintptr_t cfa =
-        (rule.kind() == Rule::kFromFp ? fp : sp) + rule.cfa_offset();
-    const uintptr_t return_slot = cfa - rule.return_offset();
-    const uintptr_t fp_slot = return_slot - rule.fp_gap_bytes();
-    if (cfa > stack_end || fp_slot < sp || fp_slot >= cfa ||
-        return_slot == cfa) {
-      break;
-    }
-    uintptr_t caller;
-    uintptr_t saved_fp;
-    LoadUnchecked(return_slot, &caller);
-    LoadUnchecked(fp_slot, &saved_fp);
-    caller = StripReturnAddress(caller) - 1;
-    if (!IsPossibleCode(caller)) break;
-
-    *frame = {code, sp};
-    address = caller;
-    sp = cfa;
-    fp = fp_slot == return_slot ? fp : saved_fp;
+Ending Walker::StepFast() {
+  if (const uintptr_t stack_end = reader_.TrustedRangeAt(next_.sp).end) {
+    depth_ +=
+        WalkFast(next_, stack_end, library_, memory_, frames_.subspan(depth_));
   }
-
-  depth_ = frame - frames_.data();
-  address_ = address;
-  sp_ = sp;
-  fp_ = fp;
+  return ReturnTo(next_.address + 1, next_.sp);
 }
 
 Ending Walker::Step() {
   Frame& frame = frames_[depth_++];
-  frame = {CodeAddress{address_}, sp_};
+  frame = {CodeAddress{next_.address}, next_.sp};
   Rule rule = FindRule(frame.code);
   if (rule.kind() == Rule::kNoInformation || rule.kind() == Rule::kNotCode) {
-    const Rule jit_rule = FindJitRule(address_);
+    const Rule jit_rule = FindJitRule(next_.address);
     if (jit_rule.kind() == Rule::kComplex) return StepWithoutInformation();
     if (jit_rule.kind() != Rule::kNoInformation) rule = jit_rule;
   }
@@ -192,16 +130,16 @@ const LoadedModule* Walker::ModuleHolding(uintptr_t address) {
 }
 
 Rule Walker::FindRule(CodeAddress& code) {
-  Rule rule = rule_cache.Find(address_);
+  Rule rule = rule_cache.Find(next_.address);
   if (rule.kind() != Rule::kUnknown) return rule;
-  const LoadedModule* module = ModuleHolding(address_);
+  const LoadedModule* module = ModuleHolding(next_.address);
   if (module == nullptr) return Rule(Rule::kNoInformation);
 
-  code = module->Tag(address_);
-  const uint64_t key = CacheKey(*module, address_);
+  code = module->Tag(next_.address);
+  const uint64_t key = CacheKey(*module, next_.address);
   rule = rule_cache.Find(key);
   if (rule.kind() != Rule::kUnknown) return rule;
-  rule = FindModuleRule(*module, address_, reader_);
+  rule = FindModuleRule(*module, next_.address, reader_);
   if (rule.kind() != Rule::kUnknown) {
     rule_cache.Insert(key, rule, !IsInterruptedFrame());
   }
@@ -209,29 +147,29 @@ Rule Walker::FindRule(CodeAddress& code) {
 }
 
 Ending Walker::StepPlain(Rule rule) {
-  if (rule.kind() == Rule::kFromFp && fp_ == 0 && may_search_) {
+  if (rule.kind() == Rule::kFromFp && next_.fp == 0 && may_search_) {
     may_search_ = false;
     depth_before_search_ = depth_;
-    const LoadedModule* module = ModuleHolding(address_);
+    const LoadedModule* module = ModuleHolding(next_.address);
     if (module == nullptr || rule.fp_gap_bytes() != 8 ||
         rule.cfa_offset() != rule.return_offset() + 8) {
       return WalkEnd::kNoRule;
     }
-    fp_ = FindFramePointer(*module, address_, sp_, reader_);
+    next_.fp = FindFramePointer(*module, next_.address, next_.sp, reader_);
   }
 
   const uintptr_t cfa =
-      (rule.kind() == Rule::kFromFp ? fp_ : sp_) + rule.cfa_offset();
+      (rule.kind() == Rule::kFromFp ? next_.fp : next_.sp) + rule.cfa_offset();
   const uintptr_t return_slot = cfa - rule.return_offset();
   uintptr_t return_address = lr_;
   if (return_slot == cfa) {
     if (!IsInterruptedFrame() || lr_ == 0) return WalkEnd::kNoRule;
-    if (cfa < sp_) return WalkEnd::kGarbage;
-  } else if (cfa <= sp_ || !reader_.Read(return_slot, &return_address)) {
+    if (cfa < next_.sp) return WalkEnd::kGarbage;
+  } else if (cfa <= next_.sp || !reader_.Read(return_slot, &return_address)) {
     return WalkEnd::kGarbage;
   }
   if (rule.fp_gap_bytes() != 0 &&
-      !reader_.Read(return_slot - rule.fp_gap_bytes(), &fp_)) {
+      !reader_.Read(return_slot - rule.fp_gap_bytes(), &next_.fp)) {
     return WalkEnd::kGarbage;
   }
   return ReturnTo(return_address, cfa);
@@ -240,18 +178,18 @@ Ending Walker::StepPlain(Rule rule) {
 Ending Walker::StepWithoutInformation() {
   Rule rule = kFramePointerRule;
   if (IsInterruptedFrame()) {
-    rule = GuessRuleAt(address_, reader_);
+    rule = GuessRuleAt(next_.address, reader_);
   } else if (last_chained_depth_ != depth_ - 1 &&
-             IsSignalTrampoline(address_ + 1, reader_)) {
+             IsSignalTrampoline(next_.address + 1, reader_)) {
     // Asked only where a run of such frames starts: it costs a system call.
     return StepOverSignalFrame();
   }
   if (rule.kind() == Rule::kFromFp) {
     // A null frame pointer ends a chain, but otherwise is just a number.
-    if (fp_ == 0 && depth_ > 1 && last_chained_depth_ == depth_ - 1) {
+    if (next_.fp == 0 && depth_ > 1 && last_chained_depth_ == depth_ - 1) {
       return WalkEnd::kRoot;
     }
-    if (fp_ < sp_ || fp_ % 8 != 0) return WalkEnd::kNoRule;
+    if (next_.fp < next_.sp || next_.fp % 8 != 0) return WalkEnd::kNoRule;
   }
   last_chained_depth_ = depth_;
   const Ending end = StepPlain(rule);
@@ -260,17 +198,17 @@ Ending Walker::StepWithoutInformation() {
 }
 
 Ending Walker::StepOverSignalFrame() {
-  const uintptr_t context = sp_ + kSignalContextOffset;
+  const uintptr_t context = next_.sp + kSignalContextOffset;
   // No call led here: the kernel planted the trampoline's first byte.
   if (!IsInterruptedFrame()) {
     CodeAddress& code = frames_[depth_ - 1].code;
     code = CodeAddress{static_cast<uint64_t>(code) + 1};
   }
-  if (!reader_.Read(context + kContextPcOffset, &address_) ||
-      !reader_.Read(context + ContextOffset(kSpRegister), &sp_) ||
-      !reader_.Read(context + ContextOffset(kFpRegister), &fp_) ||
+  if (!reader_.Read(context + kContextPcOffset, &next_.address) ||
+      !reader_.Read(context + ContextOffset(kSpRegister), &next_.sp) ||
+      !reader_.Read(context + ContextOffset(kFpRegister), &next_.fp) ||
       !reader_.Read(context + ContextOffset(kReturnRegister), &lr_) ||
-      address_ >> kAddressBits != 0) {
+      next_.address >> kAddressBits != 0) {
     return WalkEnd::kGarbage;
   }
   if (!kHasLinkRegister) lr_ = 0;
@@ -308,8 +246,8 @@ void Walker::LoadAnchor(RegisterSet& registers) {
 
   std::optional<uintptr_t> return_address;
   if (!IsInterruptedFrame()) {
-    registers.Set(kSpRegister, sp_);
-    registers.Set(kFpRegister, fp_);
+    registers.Set(kSpRegister, next_.sp);
+    registers.Set(kFpRegister, next_.fp);
     return_address = step(depth_ - 1);
   }
   if (!return_address && replays_left_-- > 0) {
@@ -324,17 +262,17 @@ void Walker::LoadAnchor(RegisterSet& registers) {
   if (!return_address) return WalkEnd::kNoRule;
   // Such a rule may lead to another stack, but not nowhere.
   const uintptr_t sp = registers.Get(kSpRegister).value_or(0);
-  if (sp == sp_ && !IsInterruptedFrame()) return WalkEnd::kGarbage;
-  fp_ = registers.Get(kFpRegister).value_or(0);
+  if (sp == next_.sp && !IsInterruptedFrame()) return WalkEnd::kGarbage;
+  next_.fp = registers.Get(kFpRegister).value_or(0);
   return ReturnTo(*return_address, sp);
 }
 
 Ending Walker::ReturnTo(uintptr_t return_address, uintptr_t sp) {
   // Fiber libraries end their stacks so.
   if (return_address == 0) return WalkEnd::kRoot;
-  address_ = StripReturnAddress(return_address) - 1;
-  sp_ = sp;
-  if (!IsPossibleCode(address_)) return WalkEnd::kGarbage;
+  next_.address = StripReturnAddress(return_address) - 1;
+  next_.sp = sp;
+  if (!IsPossibleCode(next_.address)) return WalkEnd::kGarbage;
   return {};
 }
 

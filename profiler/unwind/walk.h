@@ -1,7 +1,7 @@
 // Walks a native stack from a signal handler.
 //
 // A walk takes no lock, allocates nothing, leaves errno alone and reads only
-// through its SafeReader. It needs under 2 KB of stack in an optimised build.
+// through its SafeReader. It needs about 2 KB of stack in an optimised build.
 
 #pragma once
 
@@ -43,7 +43,11 @@ struct WalkResult {
 struct WalkMemory {
   struct Slot {
     uintptr_t address = 0;
-    uint64_t rule = 0;
+    // A plain Rule, decoded. The offsets are equal if fp is not saved.
+    uint16_t cfa_offset = 0;
+    uint16_t return_offset = 0;
+    uint16_t fp_offset = 0;
+    bool is_from_fp = false;
   };
   static constexpr size_t kSlots = 512;
   Slot slots[kSlots];

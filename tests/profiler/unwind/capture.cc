@@ -112,10 +112,10 @@ GuardedPages::~GuardedPages() {
   munmap(data_ - kGuardBytes, size_ + 2 * kGuardBytes);
 }
 
-bool CanCopyPages() {
+bool IsEmulated() {
   char byte = 0;
   const iovec one = {&byte, 1};
-  return process_vm_readv(getpid(), &one, 1, &one, 1, 0) == 1;
+  return process_vm_readv(getpid(), &one, 1, &one, 1, 0) < 0 && errno == ENOSYS;
 }
 
 }  // namespace tickwell::unwind

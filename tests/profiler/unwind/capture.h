@@ -68,7 +68,7 @@ class GuardedPages {
   size_t size_;
 };
 
-// Emulators lack the system call that a copying reader needs.
-bool CanCopyPages();
+// Whether this runs under qemu-user, which lacks process_vm_readv.
+bool IsEmulated();
 
 }  // namespace tickwell::unwind

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "profiler/unwind/eh_frame.h"
+#include "profiler/unwind/loaded_module.h"
 #include "profiler/unwind/upkeep.h"
 #include "tests/profiler/unwind/capture.h"
 #include "tests/profiler/unwind/subjects.h"
@@ -50,6 +52,14 @@ bool HasMisleadingRule(uintptr_t pc) {
          std::ranges::count(around, kRestoreSpFromR10) != 0;
 }
 
+bool HasNoFde(CodeAddress code) {
+  SafeReader reader;
+  const LoadedModule* module = FindModule(AddressOf(code), reader);
+  if (module == nullptr) return true;
+  const ByteSource source = module->Bytes(reader);
+  return !FdeIndex(source, module->eh_frame_header).Find(AddressOf(code));
+}
+
 struct Comparison {
   explicit Comparison(Backtrace* other) : peer(other) {
     void* warm_up[kPeerLimit];
@@ -65,13 +75,14 @@ struct Comparison {
       ++rootless;
       bad_pc = pc;
     }
-    if (HasMisleadingRule(pc)) return;
+    // Without an FDE, as in padding or an AArch64 stub, the peers stop or
+    // guess.
+    if (HasMisleadingRule(pc) || HasNoFde(ours[0].code)) return;
 
     void* theirs[kPeerLimit];
     void** const end = theirs + peer(theirs, kPeerLimit);
     void** const leaf = std::find(theirs, end, reinterpret_cast<void*>(pc));
-    // The peer has no rule for this instruction, as in AArch64's PLT stubs.
-    if (end - leaf <= 1) return;
+    if (leaf == end) return;
     ++compared;
     if (!std::equal(ours + 1, ours + result.depth, leaf + 1, end,
                     [](const Frame& frame, void* return_address) {

@@ -39,7 +39,6 @@ TEST(SafeReaderTest, ReadsInPlaceExactlyWhatIsMapped) {
 }
 
 TEST(SafeReaderTest, CopiesExactlyWhatIsMapped) {
-  if (!CanCopyPages()) GTEST_SKIP() << "no process_vm_readv";
   const auto copies = std::make_unique<PageCopies>();
   SafeReader reader(copies.get());
   ExpectReadsExactlyWhatIsMapped(reader);
@@ -58,7 +57,6 @@ TEST(SafeReaderTest, MakesOneSystemCallForEachUntrustedPage) {
 }
 
 TEST(SafeReaderTest, ACopyingReaderOutlivesTheMemory) {
-  if (!CanCopyPages()) GTEST_SKIP() << "no process_vm_readv";
   const auto copies = std::make_unique<PageCopies>();
   SafeReader reader(copies.get());
   auto pages = std::make_unique<GuardedPages>(16 * kPageBytes);

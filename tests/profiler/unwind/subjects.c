@@ -86,6 +86,8 @@ void UseLibraries(void) {
   int numbers[] = {5, 3, 8, 1, 9, 2};
   qsort(numbers, 6, sizeof(int), CompareAfterClock);
   char text[32];
+  volatile size_t size = sizeof(numbers);
+  KEEP(__builtin___memcpy_chk(text, numbers, size, sizeof(text)));
   KEEP(snprintf(text, sizeof(text), "%d %g", numbers[0], numbers[1] / 3.0));
 }
 

@@ -165,14 +165,14 @@ Stack WalkThreadBlockedIn(void (*block)(int argument, int fd), int argument) {
 }
 
 TEST(WalkTest, RecoversTheFramePointerOfABlockedThread) {
-  if (!CanCopyPages()) GTEST_SKIP() << "no process_vm_readv";
+  if (IsEmulated()) GTEST_SKIP() << "/proc shows the emulator's registers";
   const Stack stack = WalkThreadBlockedIn(ReadWithFramePointers, 24);
   EXPECT_EQ(stack.end, WalkEnd::kRoot);
   EXPECT_EQ(stack.CountIn(reinterpret_cast<void*>(ReadWithFramePointers)), 25);
 }
 
 TEST(WalkTest, DoesNotGuessPastAllocaInABlockedThread) {
-  if (!CanCopyPages()) GTEST_SKIP() << "no process_vm_readv";
+  if (IsEmulated()) GTEST_SKIP() << "/proc shows the emulator's registers";
   const Stack stack = WalkThreadBlockedIn(ReadAfterAlloca, 5000);
   EXPECT_EQ(stack.end, WalkEnd::kNoRule);
   EXPECT_EQ(FunctionStart(stack.frames.back().code), Address(ReadAfterAlloca));

@@ -1,0 +1,3 @@
+#include "bench/unwind/per_frame.h"
+
+int main() { tickwell::bench::ReportCostPerFrame(); }
