@@ -46,9 +46,14 @@ class ProtoFields {
       : reader_(message.data(), message.size()) {}
 
   bool Next() {
-    if (is_unread_) reader_.skip();
+    Skip();
     is_unread_ = reader_.next();
     return is_unread_;
+  }
+
+  void Skip() {
+    if (is_unread_) reader_.skip();
+    is_unread_ = false;
   }
 
   uint32_t number() const { return reader_.tag(); }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "profiler/formats/json.h"
+#include "profiler/model/profile.h"
+
+namespace tickwell {
+
+// Reads the processed format in the versions that have tables per thread. To be
+// called by DecodeJson.
+Profile ReadFirefox(Json root);
+
+}  // namespace tickwell

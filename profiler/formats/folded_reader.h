@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "profiler/base/result.h"
+#include "profiler/model/profile.h"
+
+namespace tickwell {
+
+// Reads lines of "root;...;leaf count" as one thread. `name` is for messages.
+Result<Profile> DecodeFolded(std::string_view text, std::string_view name);
+
+}  // namespace tickwell

@@ -1,0 +1,139 @@
+#include "profiler/formats/load.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "profiler/base/files.h"
+#include "profiler/formats/cpuprofile_reader.h"
+#include "profiler/formats/firefox_reader.h"
+#include "profiler/formats/folded_reader.h"
+#include "profiler/formats/gzip.h"
+#include "profiler/formats/json.h"
+#include "profiler/formats/perf_script_reader.h"
+#include "profiler/formats/pprof_reader.h"
+#include "profiler/formats/speedscope_reader.h"
+#include "profiler/model/merge.h"
+#include "profiler/model/tw_reader.h"
+
+namespace tickwell {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+bool IsBinary(std::string_view bytes) {
+  const std::string_view start = bytes.substr(0, 256);
+  return std::any_of(start.begin(), start.end(),
+                     [](unsigned char byte) { return byte < '\t'; });
+}
+
+// A folded stack may start with a brace too, as PHP's "{main}" does.
+bool IsJsonObject(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t brace = text.find_first_not_of(kSpace);
+  if (brace == std::string_view::npos || text[brace] != '{') return false;
+  const size_t next = text.find_first_not_of(kSpace, brace + 1);
+  return next == std::string_view::npos || text[next] == '"' ||
+         text[next] == '}';
+}
+
+Profile ReadJsonProfile(Json root) {
+  if (root.Find("profiles")) return ReadSpeedscope(root);
+  if (root.Find("meta")) return ReadFirefox(root);
+  if (root.Find("nodes") || root.Find("head")) return ReadCpuprofile(root);
+  root.Reject("this JSON is not a cpuprofile, speedscope or Firefox profile");
+}
+
+Result<Profile> DecodeByContent(std::string bytes, std::string_view name) {
+  if (LooksLikeTw(bytes)) return DecodeTw(bytes, name);
+  if (bytes.starts_with("PERFILE2")) {
+    return Fail("{}: this is perf's own file; read the output of `perf script`",
+                name);
+  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    return Fail("{}: this is UTF-16 text; save it as UTF-8", name);
+  }
+  if (IsBinary(bytes)) {
+    if (LooksLikePprof(bytes)) return DecodePprof(bytes, name);
+    return Fail("{}: offset 0: not a profile in any format that tickwell reads",
+                name);
+  }
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (IsJsonObject(bytes)) {
+    return DecodeJson(std::move(bytes), name, ReadJsonProfile);
+  }
+  if (LooksLikePerfScript(bytes)) return DecodePerfScript(bytes, name);
+  return DecodeFolded(bytes, name);
+}
+
+void AddTicksAsWeights(Profile& profile) {
+  profile.weight_types.push_back({"samples", "count"});
+  for (Thread& thread : profile.threads) {
+    Samples& samples = thread.samples;
+    samples.weights.emplace_back(samples.ticks.begin(), samples.ticks.end());
+  }
+}
+
+Status ChooseWeight(const std::string& type, std::string_view name,
+                    Profile& profile) {
+  const std::vector<WeightType>& types = profile.weight_types;
+  const auto is_wanted = [&](const WeightType& t) { return t.type == type; };
+  const size_t column =
+      std::find_if(types.begin(), types.end(), is_wanted) - types.begin();
+  if (column == types.size()) {
+    if (type != "samples" || types.size() == kMaxWeightTypes) {
+      return Fail("{}: there is no sample type \"{}\"; it has {}", name, type,
+                  DescribeWeightTypes(types));
+    }
+    AddTicksAsWeights(profile);
+  }
+  profile.default_weight = column;
+  return {};
+}
+
+std::string_view NameOf(const std::string& path) {
+  return path == "-" ? "standard input" : std::string_view(path);
+}
+
+}  // namespace
+
+Result<Profile> LoadProfile(const std::string& path,
+                            const LoadOptions& options) {
+  Result<std::string> bytes = ReadFile(path);
+  TW_RETURN_IF_ERROR(bytes);
+  return DecodeProfile(std::move(*bytes), NameOf(path), options);
+}
+
+Result<Profile> LoadProfiles(std::span<const std::string> paths,
+                             const LoadOptions& options) {
+  if (paths.empty()) return Fail("no profile was given");
+  ProfileMerger merger;
+  for (const std::string& path : paths) {
+    Result<Profile> profile = LoadProfile(path, options);
+    TW_RETURN_IF_ERROR(profile);
+    if (const Status added = merger.Add(std::move(*profile)); !added) {
+      return Fail("{}: {}", NameOf(path), added.error().message);
+    }
+  }
+  return std::move(merger).Finish();
+}
+
+Result<Profile> DecodeProfile(std::string bytes, std::string_view name,
+                              const LoadOptions& options) {
+  // Twice, for a pprof file that was gzipped again.
+  for (int layer = 0; layer < 2 && IsGzipped(bytes); ++layer) {
+    Result<std::string> unpacked = Gunzip(bytes);
+    if (!unpacked) return Fail("{}: {}", name, unpacked.error().message);
+    bytes = std::move(*unpacked);
+  }
+  Result<Profile> profile = DecodeByContent(std::move(bytes), name);
+  TW_RETURN_IF_ERROR(profile);
+  for (Thread& thread : profile->threads) {
+    thread.samples.weights.resize(profile->weight_types.size());
+  }
+  if (!options.sample_type.empty()) {
+    TW_RETURN_IF_ERROR(ChooseWeight(options.sample_type, name, *profile));
+  }
+  return profile;
+}
+
+}  // namespace tickwell

@@ -1,0 +1,84 @@
+#include "profiler/formats/writing.h"
+
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "profiler/base/files.h"
+
+namespace tickwell {
+
+std::string ValidUtf8(std::string_view text) {
+  std::string valid;
+  valid.reserve(text.size());
+  while (!text.empty()) {
+    rapidjson::MemoryStream stream(text.data(), text.size());
+    unsigned code_point = 0;
+    const bool is_valid = rapidjson::UTF8<>::Decode(stream, &code_point);
+    valid += is_valid ? text.substr(0, stream.Tell()) : "\uFFFD";
+    text.remove_prefix(is_valid ? stream.Tell() : 1);
+  }
+  return valid;
+}
+
+WeightType DefaultWeightType(const Profile& profile) {
+  if (profile.weight_types.empty()) return {"samples", "count"};
+  return profile.weight_types[profile.default_weight];
+}
+
+std::span<const double> DefaultWeights(const Profile& profile,
+                                       const Thread& thread) {
+  if (thread.samples.weights.size() <= profile.default_weight) return {};
+  return thread.samples.weights[profile.default_weight];
+}
+
+Status CheckNoNegativeWeights(const Profile& profile, std::string_view format) {
+  for (const Thread& thread : profile.threads) {
+    for (const double weight : DefaultWeights(profile, thread)) {
+      if (weight < 0) return Fail("{} cannot hold a negative weight", format);
+    }
+  }
+  return {};
+}
+
+std::vector<uint32_t> StackDepths(const StackTable& stacks) {
+  std::vector<uint32_t> depths(stacks.size());
+  for (uint32_t row = 1; row < stacks.size(); ++row) {
+    depths[row] = depths[Index(stacks.parent(StackId{row}))] + 1;
+  }
+  return depths;
+}
+
+std::vector<std::string> Caveats(const Recording& recording) {
+  std::vector<std::string> caveats = recording.warnings;
+  for (const Counter& counter : recording.counters) {
+    if (!counter.is_loss || counter.value == 0) continue;
+    caveats.push_back(fmt::format("{} = {}: {}", counter.name, counter.value,
+                                  counter.description));
+  }
+  return caveats;
+}
+
+std::string ThreadTitle(const Thread& thread) {
+  if (!thread.name.empty()) return thread.name;
+  return thread.tid == 0 ? "main" : fmt::format("thread {}", thread.tid);
+}
+
+Status CheckOutputSize(double bytes, std::string_view format) {
+  if (bytes <= kMaxInputBytes) return {};
+  return Fail(
+      "{} spells out every stack, which would take more than the limit of {} "
+      "bytes; tw and firefox do not",
+      format, kMaxInputBytes);
+}
+
+int64_t Rounder::Round(double value, double at_least) {
+  owed_ += std::clamp(value, -kLargest, kLargest);
+  const double rounded = std::clamp(std::round(owed_), at_least, kLargest);
+  owed_ -= rounded;
+  return static_cast<int64_t>(rounded);
+}
+
+}  // namespace tickwell

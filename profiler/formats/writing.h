@@ -1,0 +1,53 @@
+// What the writers of foreign formats share.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profiler/base/result.h"
+#include "profiler/model/profile.h"
+
+namespace tickwell {
+
+// Each byte that is not part of a UTF-8 character becomes U+FFFD.
+std::string ValidUtf8(std::string_view text);
+
+// The type and the column of the default weight; ("samples", "count") and
+// nothing if the profile has no weights yet.
+WeightType DefaultWeightType(const Profile& profile);
+std::span<const double> DefaultWeights(const Profile& profile,
+                                       const Thread& thread);
+
+// Fails if a default weight is negative, as in one of pprof's differences.
+Status CheckNoNegativeWeights(const Profile& profile, std::string_view format);
+
+// The number of frames in each stack.
+std::vector<uint32_t> StackDepths(const StackTable& stacks);
+
+// The recording's warnings, and a sentence for each kind of loss.
+std::vector<std::string> Caveats(const Recording& recording);
+
+// The thread's name, or one made of its id.
+std::string ThreadTitle(const Thread& thread);
+
+// A format that spells out each stack can be quadratically larger than the
+// profile. This refuses, before the work, a file too large to read back.
+Status CheckOutputSize(double bytes, std::string_view format);
+
+// Rounds a series so that its sum stays within a half of the true one.
+class Rounder {
+ public:
+  // Carries the error on to later values, even if `at_least` causes it.
+  int64_t Round(double value, double at_least = -kLargest);
+
+ private:
+  static constexpr double kLargest = 0x1p62;
+
+  double owed_ = 0;
+};
+
+}  // namespace tickwell
