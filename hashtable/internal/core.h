@@ -72,6 +72,7 @@ class Core {
   [[gnu::always_inline]] Cursor Find(const Query& query, uint64_t hash) const {
     size_t position = layout.FirstGroup(hash);
     size_t passed = 0;
+    size_t wrong = 0;
     while (true) {
       const Group& group = layout.groups[position];
       SlotMask candidates = group.Candidates(hash);
@@ -82,12 +83,16 @@ class Core {
         do {
           const unsigned index = FirstSlot(candidates);
           if (traits.IsMatch(query, Config::KeyOf(slots[index]))) [[likely]] {
+            monitor.Looked(Outcome::kHit, passed, wrong);
             return Cursor(layout, {position, index});
           }
+          ++wrong;
           candidates &= candidates - 1;
         } while (candidates != 0);
       }
       if (!group.Overflowed(hash) || passed == layout.last_group) [[likely]] {
+        monitor.Looked(kForInsert ? Outcome::kInsertion : Outcome::kMiss,
+                       passed, wrong);
         return Cursor();
       }
       position = (position + ++passed) & layout.last_group;
@@ -97,6 +102,9 @@ class Core {
   // Constructs an element whose key is known to be absent.
   template <typename... Args>
   [[gnu::always_inline]] Cursor Insert(uint64_t raw_hash, Args&&... args) {
+    monitor.BeforeChange();
+    // Whether this insertion rebuilds is luck, which a check must not rely on.
+    if (size >= sizing.reserved) monitor.InvalidateIterators();
     if (size >= sizing.review_at) [[unlikely]] {
       // The arguments may refer to elements, so they are used before any moves.
       Slot element = std::make_obj_using_allocator<Slot>(
@@ -108,11 +116,13 @@ class Core {
   }
 
   [[gnu::always_inline]] void Erase(const Cursor& cursor) {
+    monitor.BeforeChange();
     if constexpr (Config::kOrdered) layout.Unlink(cursor.position);
     if (--size < sizing.shrink_below) [[unlikely]] {
       sizing.review_at = 0;
     }
     sizing.reserved = 0;
+    monitor.Erased(cursor.control(), size);
     cursor.tag() = 0;
     AllocatorTraits::destroy(allocator, cursor.slot);
   }
@@ -120,6 +130,9 @@ class Core {
   Cursor First() const { return size == 0 ? Cursor() : Cursor::First(layout); }
 
   void Clear() {
+    monitor.BeforeChange();
+    monitor.InvalidateIterators();
+    monitor.Cleared();
     if (layout.slots == nullptr) return;
     DestroyElements(layout);
     layout.Reset(Config::kOrdered);
@@ -136,6 +149,8 @@ class Core {
 
   // Moves every element into a new block.
   [[gnu::noinline]] void Rebuild(size_t groups, uint64_t new_salt) {
+    monitor.BeforeChange();
+    const uint64_t start_ns = monitor.Now();
     // If moving spoils the old elements, whatever can throw must come first.
     constexpr bool kHashFirst = Moves() && !HashNeverThrows() &&
                                 !std::is_trivially_copy_constructible_v<Slot>;
@@ -166,6 +181,9 @@ class Core {
     layout = fresh;
     salt = new_salt;
     sizing.Restart(groups, overflows);
+    monitor.InvalidateIterators();
+    monitor.Finished(
+        {Name(), ReportsStats(), layout, Memory::Bytes(groups), start_ns});
   }
 
   template <typename Visit>
@@ -179,6 +197,7 @@ class Core {
     std::swap(salt, other.salt);
     std::swap(size, other.size);
     std::swap(sizing, other.sizing);
+    monitor.Swap(other.monitor);
   }
 
   Layout layout;
@@ -193,6 +212,16 @@ class Core {
   // Whether a rebuild moves elements; it copies those whose move may throw.
   static constexpr bool Moves() {
     return Config::NothrowMove() || !std::is_copy_constructible_v<Slot>;
+  }
+
+  static const char* Name() {
+    if constexpr (requires { Traits::Name(); }) return Traits::Name();
+    return "unnamed";
+  }
+  static bool ReportsStats() {
+    if constexpr (requires { Traits::ReportStats(); })
+      return Traits::ReportStats();
+    return false;
   }
 
   static constexpr bool HashNeverThrows() {
@@ -233,6 +262,7 @@ class Core {
                                std::forward<Args>(args)...);
     if constexpr (Config::kOrdered) layout.Append(place.slot());
     ++size;
+    monitor.Inserted(raw_hash, group, size);
     group.bytes[place.index] = TagOf(hash);
     return place;
   }

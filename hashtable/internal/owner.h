@@ -182,7 +182,12 @@ class Owner {
 
   // Promises that the table will not change again. From here on, lookups write
   // nothing, not even statistics.
-  void freeze() {}
+  void freeze() { core_.monitor.Freeze(); }
+
+  // What this table has counted. tickwell/stats/dump.h shows all tables.
+  TableStats stats() const requires(Config::kMode != TableMode::kPlain) {
+    return core_.monitor.Snapshot();
+  }
 
   // The elements in iteration order.
   std::vector<typename Config::Exported> to_vector() const {

@@ -21,6 +21,7 @@ class Table : public Owner<Config> {
   using Engine = Core<Config>;
   using Cursor = typename Engine::Cursor;
   using Stamp = typename Engine::Watcher::Stamp;
+  using Version = typename Engine::Watcher::Version;
   using Key = typename Config::Key;
 
  public:
@@ -44,10 +45,11 @@ class Table : public Owner<Config> {
 
    private:
     friend Table;
-    Prepared(iterator position, uint64_t raw_hash)
-        : position_(position), raw_hash_(raw_hash) {}
+    Prepared(iterator position, uint64_t raw_hash, Version version)
+        : position_(position), raw_hash_(raw_hash), version_(version) {}
     iterator position_;
     uint64_t raw_hash_;
+    [[no_unique_address]] Version version_;
   };
 
   using Base::Base;
@@ -132,13 +134,23 @@ class Table : public Owner<Config> {
   [[gnu::always_inline]] Prepared find_or_prepare(const Query& query) {
     const uint64_t raw_hash = core_.RawHash(query, core_.salt);
     const uint64_t hash = Engine::Mix(raw_hash, core_.salt);
-    return Prepared(At(core_.template Find<true>(query, hash)), raw_hash);
+    return Prepared(At(core_.template Find<true>(query, hash)), raw_hash,
+                    core_.monitor.version());
   }
   // `args` construct an element whose key matches the query.
   template <typename... Args>
   [[gnu::always_inline]] iterator insert_at(const Prepared& prepared,
                                             Args&&... args) {
-    return At(core_.Insert(prepared.raw_hash_, std::forward<Args>(args)...));
+    if constexpr (Config::kMode != TableMode::kChecked) {
+      return Add(prepared, std::forward<Args>(args)...);
+    } else {
+      Require(!prepared.found(), "insert_at was given a key that is present");
+      const uint64_t salt = core_.salt;
+      const iterator added = Add(prepared, std::forward<Args>(args)...);
+      Require(core_.RawHash(Config::KeyOf(*added), salt) == prepared.raw_hash_,
+              "the inserted key does not hash like the query");
+      return added;
+    }
   }
 
   // Calls `make` for the element (a key, or a key and value pair) only if
@@ -238,10 +250,16 @@ class Table : public Owner<Config> {
                                                            Args&&... args) {
     const Prepared prepared = find_or_prepare(query);
     if (prepared.found()) return {prepared.position(), false};
-    return {insert_at(prepared, std::forward<Args>(args)...), true};
+    return {Add(prepared, std::forward<Args>(args)...), true};
   }
 
  private:
+  template <typename... Args>
+  [[gnu::always_inline]] iterator Add(const Prepared& prepared,
+                                      Args&&... args) {
+    core_.monitor.CheckVersion(prepared.version_);
+    return At(core_.Insert(prepared.raw_hash_, std::forward<Args>(args)...));
+  }
   [[gnu::always_inline]] iterator At(const Cursor& cursor) const {
     return iterator(cursor, core_.monitor.stamp());
   }

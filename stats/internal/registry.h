@@ -1,0 +1,121 @@
+// The records of one program or shared library, and the way to all the others.
+//
+// The tables are header-only, so each module has a registry of its own, and
+// libtickwell.so exports none of its C++. Each module therefore points to its
+// registry from an ELF note, which any other can find through the loader,
+// however and in whatever order they were loaded.
+//
+// Memory comes from calloc, so that a table's own allocator sees the same calls
+// with statistics as without.
+
+#pragma once
+
+#include <link.h>
+#include <sched.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "tickwell/stats/internal/record.h"
+
+namespace tickwell::stats_internal {
+
+// Has no constructor or destructor, so it works before main and after exit.
+struct Registry {
+  void Lock() {
+    while (__atomic_exchange_n(&locked, true, __ATOMIC_ACQUIRE)) sched_yield();
+  }
+  void Unlock() { __atomic_store_n(&locked, false, __ATOMIC_RELEASE); }
+
+  void Enter(Record* record) {
+    record->registry = this;
+    Lock();
+    record->next = live;
+    if (live != nullptr) live->previous = record;
+    live = record;
+    Unlock();
+  }
+
+  // Adds the record to the destroyed tables of its name, and frees it.
+  void Retire(Record* record) {
+    Lock();
+    (record->previous ? record->previous->next : live) = record->next;
+    if (record->next != nullptr) record->next->previous = record->previous;
+    if (Record* sum = FindOrAdd(destroyed, record->name)) {
+      record->AddTo(sum->stats);
+    }
+    Unlock();
+    std::free(record);
+  }
+
+  Record* live;
+  Record* destroyed;
+  bool locked;
+  bool awaits_exit;  // Its module's exit handler has yet to run.
+};
+
+extern "C" {
+[[gnu::visibility("hidden"),
+  gnu::used]] inline Registry tickwell_stats_registry;
+}
+
+// The note's type is the version of Registry's and Record's layout. Its content
+// is the distance to the registry, which needs no relocation.
+inline constexpr uint32_t kNoteType = 1;
+inline constexpr char kNoteName[] = "Tickwell";
+
+[[gnu::visibility("hidden"), gnu::noinline]] inline Registry& OwnRegistry() {
+  asm(".pushsection .note.tickwell, \"a\", %note\n"
+      ".balign 4\n"
+      ".long 9, 4, 1\n"
+      ".asciz \"Tickwell\"\n"
+      ".balign 4\n"
+      ".long tickwell_stats_registry - .\n"
+      ".popsection");
+  return tickwell_stats_registry;
+}
+
+inline Registry* RegistryInNotes(const char* notes, size_t size,
+                                 size_t alignment) {
+  const auto align = [alignment](size_t offset) {
+    return (offset + alignment - 1) & ~(alignment - 1);
+  };
+  for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+    const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(notes + at);
+    const size_t content = align(at + sizeof *note + note->n_namesz);
+    at = align(content + note->n_descsz);
+    if (at <= size && note->n_type == kNoteType &&
+        note->n_namesz == sizeof kNoteName &&
+        std::memcmp(note + 1, kNoteName, sizeof kNoteName) == 0) {
+      int32_t distance;
+      std::memcpy(&distance, notes + content, sizeof distance);
+      return reinterpret_cast<Registry*>(
+          reinterpret_cast<intptr_t>(notes + content) + distance);
+    }
+  }
+  return nullptr;
+}
+
+// Calls `visit` with each module's registry, locked.
+template <typename Visit>
+void ForEachRegistry(Visit visit) {
+  const auto in_module = [](dl_phdr_info* module, size_t, void* context) {
+    for (int i = 0; i < module->dlpi_phnum; ++i) {
+      const ElfW(Phdr)& segment = module->dlpi_phdr[i];
+      if (segment.p_type != PT_NOTE) continue;
+      Registry* registry = RegistryInNotes(
+          reinterpret_cast<const char*>(module->dlpi_addr + segment.p_vaddr),
+          segment.p_memsz, segment.p_align == 8 ? 8 : 4);
+      if (registry == nullptr) continue;
+      registry->Lock();
+      (*static_cast<Visit*>(context))(*registry);
+      registry->Unlock();
+      break;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(in_module, &visit);
+}
+
+}  // namespace tickwell::stats_internal
