@@ -58,7 +58,21 @@ class FoldedStacks {
   std::vector<Step> path_ = {{StackId::kEmpty, 0}};
 };
 
+// JavaScript's "#method 3" is a stack, and so is "# a;b 3".
+bool IsComment(std::string_view line, bool has_count) {
+  if (!line.starts_with('#')) return false;
+  if (line.starts_with("# ") && !has_count) return true;
+  return line.find(';') == std::string_view::npos &&
+         (line.starts_with("# ") || !has_count);
+}
+
 }  // namespace
+
+bool StartsWithFoldedStack(std::string_view text) {
+  const std::string_view line = Lines(text).Next().value_or("");
+  return !line.starts_with('#') && line.find(';') != std::string_view::npos &&
+         ParseNumber<double>(line.substr(line.find_last_of(" \t") + 1));
+}
 
 Result<Profile> DecodeFolded(std::string_view text, std::string_view name) {
   Profile profile;
@@ -67,15 +81,11 @@ Result<Profile> DecodeFolded(std::string_view text, std::string_view name) {
   FoldedStacks stacks(profile);
   Lines lines(text);
   while (const std::optional<std::string_view> line = lines.Next()) {
-    const std::string_view trimmed = Trim(*line);
-    if (trimmed.empty() || trimmed.starts_with("# ")) continue;
+    if (line->empty()) continue;
     const size_t count_start = line->find_last_of(" \t") + 1;
     const std::string_view word = line->substr(count_start);
     const std::optional<double> count = ParseNumber<double>(word);
-    if (!count && trimmed.starts_with('#') &&
-        trimmed.find(';') == std::string_view::npos) {
-      continue;  // A comment, since JavaScript's "#method 3" has a count.
-    }
+    if (IsComment(*line, count.has_value())) continue;
     if (!count || !(*count >= 0 && *count <= kMaxWeight)) {
       return Fail("{}:{}: expected a sample count, found {}", name,
                   lines.number(), Quoted(word));

@@ -7,6 +7,10 @@
 
 namespace tickwell {
 
+// Whether the first line has a semicolon and ends in a count, whatever else its
+// root's name may look like.
+bool StartsWithFoldedStack(std::string_view text);
+
 // Reads lines of "root;...;leaf count" as one thread. `name` is for messages.
 Result<Profile> DecodeFolded(std::string_view text, std::string_view name);
 

@@ -45,19 +45,21 @@ Profile ReadJsonProfile(Json root) {
 
 Result<Profile> DecodeByContent(std::string bytes, std::string_view name) {
   if (LooksLikeTw(bytes)) return DecodeTw(bytes, name);
-  if (bytes.starts_with("PERFILE2")) {
-    return Fail("{}: this is perf's own file; read the output of `perf script`",
-                name);
-  }
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return Fail("{}: this is UTF-16 text; save it as UTF-8", name);
   }
   if (IsBinary(bytes)) {
+    if (bytes.starts_with("PERFILE2")) {
+      return Fail(
+          "{}: this is perf's own file; read the output of `perf script`",
+          name);
+    }
     if (LooksLikePprof(bytes)) return DecodePprof(bytes, name);
     return Fail("{}: offset 0: not a profile in any format that tickwell reads",
                 name);
   }
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (StartsWithFoldedStack(bytes)) return DecodeFolded(bytes, name);
   if (IsJsonObject(bytes)) {
     return DecodeJson(std::move(bytes), name, ReadJsonProfile);
   }

@@ -122,7 +122,7 @@ size_t FindOrAddWeightType(const WeightType& type, Profile& profile) {
 }
 
 int64_t ToTimeNs(double nanoseconds) {
-  constexpr double kLimit = 0x1p61;
+  constexpr double kLimit = 0x1p62 - 1024;
   static_assert(kLimit < static_cast<double>(kMaxTimeNs));
   if (std::isnan(nanoseconds)) return 0;
   return std::llround(std::clamp(nanoseconds, -kLimit, kLimit));
