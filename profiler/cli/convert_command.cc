@@ -1,0 +1,74 @@
+#include <memory>
+
+#include "profiler/base/files.h"
+#include "profiler/cli/inputs.h"
+#include "profiler/formats/save.h"
+
+namespace tickwell::cli {
+namespace {
+
+struct ConvertArguments {
+  std::vector<std::string> files;
+  std::string output;
+  std::string format;
+  LoadOptions load;
+  ViewOptions view;
+};
+
+Result<Format> ChooseFormat(const ConvertArguments& arguments) {
+  if (!arguments.format.empty()) {
+    if (const auto format = FormatByName(arguments.format)) return *format;
+    return Fail("--to: expected one of {}, found \"{}\"", kFormatNames,
+                arguments.format);
+  }
+  if (const auto format = FormatByExtension(arguments.output)) return *format;
+  return Fail("the name \"{}\" does not tell a format; add --to with one of {}",
+              arguments.output, kFormatNames);
+}
+
+Result<int> RunConvert(const ConvertArguments& arguments) {
+  const Result<Format> format = ChooseFormat(arguments);
+  TW_RETURN_IF_ERROR(format);
+  TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
+  Result<Profile> profile = OpenProfiles(arguments.files, arguments.load);
+  TW_RETURN_IF_ERROR(profile);
+  PrintWarnings(*profile);
+
+  // A .tw file marks the interpreter's frames, so its reader can fold them. A
+  // transform must still see the stacks that a report shows.
+  ViewOptions view = arguments.view;
+  view.keeps_interpreter_frames |= *format == Format::kTw &&
+                                   view.transforms.empty() &&
+                                   view.searches.empty();
+  TW_RETURN_IF_ERROR(ApplyView(view, *profile));
+  TW_RETURN_IF_ERROR(SaveProfile(*profile, *format, arguments.output));
+  return 0;
+}
+
+Command ConvertCommand() {
+  const auto arguments = std::make_shared<ConvertArguments>();
+  std::vector<Option> options = {
+      {.names = "FILE",
+       .help = "A profile in any format; several are merged",
+       .apply = Store(&arguments->files),
+       .required = true,
+       .many = true},
+      {.names = "-o,--output",
+       .value_name = "OUT",
+       .help = "The file to write; - is standard output",
+       .apply = Store(&arguments->output),
+       .required = true},
+      {"--to", "FORMAT",
+       fmt::format("One of {} (default: by OUT's extension)", kFormatNames),
+       Store(&arguments->format)},
+  };
+  AddViewOptions(&arguments->load, &arguments->view, options);
+  return {"convert", "Merge, reshape and write profiles in another format",
+          std::move(options),
+          [arguments] { return WithPrintableError(RunConvert(*arguments)); }};
+}
+
+const Registration kConvertRegistration(ConvertCommand);
+
+}  // namespace
+}  // namespace tickwell::cli

@@ -1,0 +1,66 @@
+#include <limits>
+#include <memory>
+
+#include "profiler/base/files.h"
+#include "profiler/cli/inputs.h"
+#include "profiler/report/report.h"
+
+namespace tickwell::cli {
+namespace {
+
+struct ReportArguments {
+  std::vector<std::string> files;
+  LoadOptions load;
+  ReportOptions report;
+  bool json = false;
+};
+
+Result<int> RunReport(const ReportArguments& arguments) {
+  Result<Profile> profile = OpenProfiles(arguments.files, arguments.load);
+  TW_RETURN_IF_ERROR(profile);
+  const Result<Report> report = MakeReport(arguments.report, *profile);
+  TW_RETURN_IF_ERROR(report);
+  const auto print = arguments.json ? ReportJson : ReportText;
+  TW_RETURN_IF_ERROR(WriteFile("-", print(*report, arguments.report)));
+  return 0;
+}
+
+Setter StoreFunctionName(std::optional<std::string>* target) {
+  return [target](const std::string& text) {
+    *target = text;
+    return Status();
+  };
+}
+
+Command ReportCommand() {
+  const auto arguments = std::make_shared<ReportArguments>();
+  ReportOptions& report = arguments->report;
+  std::vector<Option> options = {
+      {.names = "FILE",
+       .help = "A profile in any format; several are merged",
+       .apply = Store(&arguments->files),
+       .required = true,
+       .many = true},
+      TopOption("List N functions (default 20), or N children of each node",
+                &report.top),
+      {"--tree", "", "Show the call tree", Store(&report.tree)},
+      {"--invert", "", "Show the call tree from its leaves",
+       Store(&report.invert)},
+      {"--depth", "N", "Stop the tree at this depth (default 200)",
+       StoreNumber(&report.depth, 1U, std::numeric_limits<uint32_t>::max())},
+      {"--lines", "", "Show the ticks on each line", Store(&report.lines)},
+      {"--callers", "FUNCTION", "Show a function's callers and callees",
+       StoreFunctionName(&report.callers)},
+      {"--source", "FUNCTION", "Show a function's source, with line costs",
+       StoreFunctionName(&report.source)},
+      {"--json", "", "Print JSON", Store(&arguments->json)},
+  };
+  AddViewOptions(&arguments->load, &report.view, options);
+  return {"report", "Show where a profile's time went", std::move(options),
+          [arguments] { return WithPrintableError(RunReport(*arguments)); }};
+}
+
+const Registration kReportRegistration(ReportCommand);
+
+}  // namespace
+}  // namespace tickwell::cli

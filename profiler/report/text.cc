@@ -1,0 +1,72 @@
+#include "profiler/report/text.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "profiler/formats/writing.h"
+
+namespace tickwell {
+namespace {
+
+std::string FormatBytes(double bytes) {
+  if (std::abs(bytes) < 1024) return fmt::format("{:.0f} B", bytes);
+  for (const char* unit : {"KiB", "MiB", "GiB"}) {
+    bytes /= 1024;
+    if (std::abs(bytes) < 1024) return fmt::format("{:.2f} {}", bytes, unit);
+  }
+  return fmt::format("{:.2f} TiB", bytes / 1024);
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string printable;
+  printable.reserve(text.size());
+  for (const unsigned char byte : ValidUtf8(text)) {
+    // U+0080 to U+009F are controls too; in UTF-8 they follow a 0xc2.
+    const bool ends_control = byte < 0xa0 && printable.ends_with('\xc2');
+    if (ends_control) printable.pop_back();
+    if (ends_control || byte < ' ' || byte == 0x7f) {
+      printable += fmt::format("\\x{:02x}", byte);
+    } else {
+      printable += static_cast<char>(byte);
+    }
+  }
+  return printable;
+}
+
+std::string FormatNanoseconds(double nanoseconds) {
+  const double size = std::abs(nanoseconds);
+  if (size == 0) return "0";
+  if (size >= 1e9) return fmt::format("{:.2f} s", nanoseconds / 1e9);
+  if (size >= 1e6) return fmt::format("{:.1f} ms", nanoseconds / 1e6);
+  if (size >= 1e3) return fmt::format("{:.1f} us", nanoseconds / 1e3);
+  return fmt::format("{:.0f} ns", nanoseconds);
+}
+
+std::string FormatWeight(double weight, std::string_view unit) {
+  if (unit == "nanoseconds") return FormatNanoseconds(weight);
+  if (unit == "bytes") return FormatBytes(weight);
+  if (weight == std::round(weight)) return fmt::format("{:.0f}", weight);
+  return std::abs(weight) < 1 ? fmt::format("{:.3g}", weight)
+                              : fmt::format("{:.2f}", weight);
+}
+
+double Percent(double part, double whole) {
+  return whole == 0 ? 0 : 100 * part / whole;
+}
+
+std::string FunctionLabel(const Profile& profile, FunctionId function) {
+  const Function& row = profile.functions[function];
+  const Resource& resource = profile.resources[row.resource];
+  const std::string_view library = profile.strings[resource.name];
+  std::string label = profile.DisplayName(function);
+  if (resource.is_library && label != library &&
+      !label.starts_with(fmt::format("{}+0x", library))) {
+    label += fmt::format("  [{}]", library);
+  }
+  return Printable(label);
+}
+
+}  // namespace tickwell
