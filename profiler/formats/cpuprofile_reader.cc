@@ -116,7 +116,8 @@ class CpuprofileReader {
     const int base = is_old_form_ ? 0 : 1;
     Function function = {
         .name = profile_.strings.Intern(name.empty() ? "(anonymous)" : name),
-        .file = profile_.strings.Intern(call.StringOrEmpty("url")),
+        .file =
+            profile_.strings.Intern(PathOfScript(call.StringOrEmpty("url"))),
         .line = ToUint32(call.NumberOr("lineNumber", -1) + base),
         .column = ToUint32(call.NumberOr("columnNumber", -1) + base)};
     const bool is_script =

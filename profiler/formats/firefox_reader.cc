@@ -4,26 +4,15 @@
 #include <utility>
 #include <vector>
 
+#include "profiler/formats/firefox_shared.h"
 #include "profiler/formats/reading.h"
 
 namespace tickwell {
 namespace {
 
-// Later versions share their tables among threads.
-constexpr int kOldestVersion = 44;
-constexpr int kNewestVersion = 55;
 constexpr double kMillisecond = 1e6;
 
-// The names that the Firefox Profiler and samply give to categories.
-constexpr std::pair<std::string_view, Category> kForeignCategories[] = {
-    {"Other", Category::kOther},    {"Interpreter", Category::kInterpreter},
-    {"Baseline", Category::kJit},   {"Ion", Category::kJit},
-    {"Maglev", Category::kJit},     {"Turbofan", Category::kJit},
-    {"DFG", Category::kJit},        {"FTL", Category::kJit},
-    {"User", Category::kNative},    {"Kernel", Category::kNative},
-    {"Builtin", Category::kNative}, {"GC / CC", Category::kGc},
-    {"Idle", Category::kIdle},
-};
+int64_t MillisecondsToTime(double ms) { return ToTimeNs(ms * kMillisecond); }
 
 // A table's columns, all of one length. A column or a cell may be absent.
 class Columns {
@@ -51,17 +40,9 @@ class Columns {
   size_t rows_;
 };
 
-template <typename T>
-const T& RowAt(const std::vector<T>& rows, Json number,
-               std::string_view table) {
-  return rows[number.Row(rows.size(), table)];
-}
-
 uint32_t CellOrZero(std::optional<Json> cell) {
   return cell ? ToUint32(cell->Number()) : 0;
 }
-
-int64_t MillisecondsToTime(double ms) { return ToTimeNs(ms * kMillisecond); }
 
 // A number, or a string such as "123" or "123.1".
 uint64_t ProcessOrThreadId(std::optional<Json> id) {
@@ -73,97 +54,30 @@ uint64_t ProcessOrThreadId(std::optional<Json> id) {
 
 class FirefoxReader {
  public:
-  Profile Read(Json root) && {
-    ReadMeta(root["meta"]);
-    if (const auto libs = root.Find("libs")) {
-      libs->ForEach([&](Json library) { AddLibrary(library); });
-    }
+  explicit FirefoxReader(Json root) : root_(root), shared_(root, profile_) {}
+
+  Profile Read() && {
     // Each unit gets a column, so all must be known before the first row.
-    root["threads"].ForEach([&](Json thread) { ColumnOf(thread["samples"]); });
+    root_["threads"].ForEach([&](Json thread) { ColumnOf(thread["samples"]); });
     if (profile_.weight_types.empty()) {
       profile_.weight_types = {{"samples", "count"}};
     }
-    root["threads"].ForEach([&](Json thread) { AddThread(thread); });
-    if (profile_.weight_types.size() == 1 && !weight_name_.empty()) {
-      profile_.weight_types[0].type = weight_name_;
+    root_["threads"].ForEach([&](Json thread) { AddThread(thread); });
+    if (profile_.weight_types.size() == 1 && !shared_.weight_name().empty()) {
+      profile_.weight_types[0].type = shared_.weight_name();
     }
     return std::move(profile_);
   }
 
  private:
-  struct CategoryRow {
-    Category category = Category::kOther;
-    std::vector<StringId> subcategories;
-  };
   struct Origin {
     ResourceId resource = ResourceId::kNone;
-    ModuleId module = ModuleId::kNone;
+    FirefoxShared::Library library;
   };
-
-  void ReadMeta(Json meta) {
-    const std::optional<Json> version = meta.Find("preprocessedProfileVersion");
-    if (!version) {
-      meta.Reject("this is Gecko's raw format, not the processed one");
-    }
-    if (version->Integer() < kOldestVersion ||
-        version->Integer() > kNewestVersion) {
-      version->Reject(
-          fmt::format("the format is version {}; tickwell reads {} to {}",
-                      version->Integer(), kOldestVersion, kNewestVersion));
-    }
-    Recording& recording = profile_.recording;
-    recording.title = meta.StringOrEmpty("product");
-    recording.period_ns =
-        MillisecondsToTime(std::max(0.0, meta.NumberOr("interval", 0)));
-    recording.start_unix_ns = MillisecondsToTime(meta.NumberOr("startTime", 0));
-    if (const auto categories = meta.Find("categories")) {
-      categories->ForEach([&](Json category) { AddCategory(category); });
-    }
-    if (const auto sections = meta.Find("extra")) {
-      sections->ForEach([&](Json section) {
-        if (section.StringOrEmpty("label") != "Tickwell") return;
-        section["entries"].ForEach([&](Json note) { AddNote(note); });
-      });
-    }
-  }
-
-  void AddNote(Json note) {
-    const std::string_view label = note.StringOrEmpty("label");
-    if (label == "Weight") weight_name_ = note["value"].String();
-    if (label == "Warning") {
-      profile_.recording.warnings.emplace_back(note["value"].String());
-    }
-  }
-
-  // A category that is not one of ours lives on as a subcategory.
-  void AddCategory(Json json) {
-    CategoryRow& row = categories_.emplace_back();
-    std::string_view name = json["name"].String();
-    for (const auto& [foreign, category] : kForeignCategories) {
-      if (name == foreign) row.category = category;
-    }
-    for (size_t ours = 0; ours < kCategoryCount; ++ours) {
-      if (name != CategoryName(static_cast<Category>(ours))) continue;
-      row.category = static_cast<Category>(ours);
-      name = "";
-    }
-    if (name == "Other" || name == "Interpreter" || name == "Idle") name = "";
-    if (const auto subcategories = json.Find("subcategories")) {
-      subcategories->ForEach([&](Json sub) {
-        row.subcategories.push_back(profile_.strings.Intern(sub.String()));
-      });
-    }
-    // The first is always "Other".
-    if (row.subcategories.empty()) row.subcategories.emplace_back();
-    row.subcategories[0] = profile_.strings.Intern(name);
-  }
-
-  void AddLibrary(Json library) {
-    libraries_.push_back(profile_.modules.Intern(
-        {.path = profile_.strings.Intern(library.StringOrEmpty("path")),
-         .build_id =
-             profile_.strings.Intern(library.StringOrEmpty("codeId"))}));
-  }
+  struct FunctionRow {
+    FunctionId id;
+    FirefoxShared::Library library;
+  };
 
   size_t ColumnOf(Json samples) {
     const std::string_view name = samples.StringOrEmpty("weightType");
@@ -208,8 +122,8 @@ class FirefoxReader {
       const bool is_library = library && library->Integer() != -1;
       resources_.push_back(
           {profile_.resources.Intern({StringAt(names(row)), is_library}),
-           is_library ? RowAt(libraries_, *library, "library")
-                      : ModuleId::kNone});
+           is_library ? shared_.LibraryAt(*library)
+                      : FirefoxShared::Library{}});
     }
   }
 
@@ -238,27 +152,28 @@ class FirefoxReader {
       } else if (is_builtin(row) && is_builtin(row)->Bool()) {
         function.kind = FunctionKind::kBuiltin;
       }
-      functions_.emplace_back(InternFunction(function), origin.module);
+      functions_.push_back(InternFunction(function, origin.library));
     }
   }
 
   // samply leaves a script's place in its name, and calls native code "0x1234".
-  FunctionId InternFunction(Function function) {
+  FunctionRow InternFunction(Function function,
+                             FirefoxShared::Library library) {
     const std::string_view name = profile_.strings[function.name];
-    if (function.kind == FunctionKind::kScript) {
-      const auto script = SplitV8Name(name);
-      if (function.file == StringId::kEmpty && script) {
-        return profile_.InternScriptFunction(script->name, script->file,
-                                             script->line);
-      }
-    } else if (name.starts_with("0x")) {
-      const StringId library = profile_.resources[function.resource].name;
-      if (const auto address = ParseNumber<uint64_t>(name.substr(2), 16)) {
-        function.name = profile_.strings.Intern(
-            NameByAddress(profile_.strings[library], *address));
-      }
+    const auto address = name.starts_with("0x")
+                             ? ParseNumber<uint64_t>(name.substr(2), 16)
+                             : std::nullopt;
+    if (function.kind == FunctionKind::kScript &&
+        function.file == StringId::kEmpty) {
+      const CodeName code = ParseCodeName(fmt::format("JS:{}", name));
+      if (code.line != 0) return {FrameOfCode(code, profile_).function, {}};
+    } else if (address) {
+      library = shared_.WithSymbolsWanted(library);
+      function.name = profile_.strings.Intern(NameByAddress(
+          profile_.strings[profile_.resources[function.resource].name],
+          library.base + *address));
     }
-    return profile_.functions.Intern(function);
+    return {profile_.functions.Intern(function), library};
   }
 
   void ReadFrames(Json json) {
@@ -271,23 +186,17 @@ class FirefoxReader {
     const auto subcategories = table.Optional("subcategory");
     frames_.clear();
     for (size_t row = 0; row < table.rows(); ++row) {
-      const auto [function, module] =
+      const auto [function, library] =
           RowAt(functions_, functions[row], "function");
       Frame frame = {.function = function,
                      .line = CellOrZero(lines(row)),
                      .is_inlined = CellOrZero(depths(row)) > 0};
       if (addresses(row) && addresses(row)->Number() >= 0) {
-        frame.module = module;
-        frame.address = CellOrZero(addresses(row));
+        frame.module = library.module;
+        frame.address = library.base + CellOrZero(addresses(row));
       }
       if (categories(row)) {
-        const CategoryRow& category =
-            RowAt(categories_, *categories(row), "category");
-        frame.category = category.category;
-        frame.subcategory = subcategories(row)
-                                ? RowAt(category.subcategories,
-                                        *subcategories(row), "subcategory")
-                                : category.subcategories[0];
+        shared_.SetCategory(*categories(row), subcategories(row), frame);
       }
       frames_.push_back(profile_.frames.Intern(frame));
     }
@@ -385,21 +294,20 @@ class FirefoxReader {
     return markers;
   }
 
+  const Json root_;
   Profile profile_;
-  std::string_view weight_name_;
-  std::vector<CategoryRow> categories_;
-  std::vector<ModuleId> libraries_;
+  FirefoxShared shared_;
 
   // The tables of the thread that is being read.
   std::vector<StringId> strings_;
   std::vector<Origin> resources_;
-  std::vector<std::pair<FunctionId, ModuleId>> functions_;
+  std::vector<FunctionRow> functions_;
   std::vector<FrameId> frames_;
   std::vector<StackId> stacks_;
 };
 
 }  // namespace
 
-Profile ReadFirefox(Json root) { return FirefoxReader().Read(root); }
+Profile ReadFirefox(Json root) { return FirefoxReader(root).Read(); }
 
 }  // namespace tickwell

@@ -54,6 +54,12 @@ class Json {
   std::array<uintptr_t, 2> element_;
 };
 
+template <typename T>
+const T& RowAt(const std::vector<T>& rows, Json number,
+               std::string_view table) {
+  return rows[number.Row(rows.size(), table)];
+}
+
 // `name` is for messages. No Json may outlive the call of `read`.
 Result<Profile> DecodeJson(std::string text, std::string_view name,
                            Profile (*read)(Json root));

@@ -75,21 +75,19 @@ std::optional<ScriptName> SplitScriptName(std::string_view text) {
   return ScriptName{parts->head, parts->inner.substr(0, colon), *line};
 }
 
-std::optional<ScriptName> SplitV8Name(std::string_view text) {
-  std::optional<uint32_t> line;
-  for (int numbers = 0; numbers < 2; ++numbers) {
-    const size_t colon = text.rfind(':');
-    const auto number = ParseNumber<uint32_t>(text.substr(colon + 1));
-    if (colon == std::string_view::npos || !number) break;
-    line = number;
-    text = text.substr(0, colon);
-  }
-  // Both "get size" and an absolute path may have spaces.
-  size_t space = text.find(" /");
-  if (space == std::string_view::npos) space = text.rfind(' ');
-  if (!line || space == std::string_view::npos) return std::nullopt;
-  return ScriptName{space == 0 ? "(anonymous)" : text.substr(0, space),
-                    text.substr(space + 1), *line};
+Frame FrameOfCode(const CodeName& code, Profile& profile) {
+  const StringId file = profile.strings.Intern(code.file);
+  const Function function = {
+      .name = profile.strings.Intern(code.function),
+      .kind = code.kind,
+      .resource = profile.resources.Intern({.name = file}),
+      .file = file,
+      .line = code.line,
+      .column = code.column};
+  return {.function = profile.functions.Intern(function),
+          .category = code.category,
+          .subcategory = profile.strings.Intern(code.tier),
+          .is_runtime_internal = code.is_runtime_internal};
 }
 
 std::string NameByAddress(std::string_view library, uint64_t address) {

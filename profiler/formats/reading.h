@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "profiler/model/profile.h"
+#include "profiler/symbolize/code_names.h"
 
 namespace tickwell {
 
@@ -59,8 +60,8 @@ struct ScriptName {
 };
 std::optional<ScriptName> SplitScriptName(std::string_view text);
 
-// Splits V8's "name file:line:column", whose name may be empty.
-std::optional<ScriptName> SplitV8Name(std::string_view text);
+// A frame of compiled code, by the name that its JIT compiler gave to perf.
+Frame FrameOfCode(const CodeName& code, Profile& profile);
 
 // "library+0xADDRESS", for native code without symbols.
 std::string NameByAddress(std::string_view library, uint64_t address);
