@@ -52,6 +52,19 @@ size_t FindSpaceBeforeScript(std::string_view text) {
   return space == std::string_view::npos ? text.rfind(' ') : space;
 }
 
+// V8 knows an ES module by its URL.
+std::string PathOfScript(std::string_view script) {
+  if (!ConsumePrefix(script, "file://")) return std::string(script);
+  std::string path;
+  while (!script.empty()) {
+    const bool is_escape = script[0] == '%' && script.size() >= 3;
+    const auto byte = is_escape ? ParseHex(script.substr(1, 2)) : std::nullopt;
+    path += byte ? static_cast<char>(*byte) : script[0];
+    script.remove_prefix(byte ? 3 : 1);
+  }
+  return path;
+}
+
 CodeName ParseWebAssembly(std::string_view text) {
   CodeName code;
   if (ConsumeSuffix(text, "-liftoff")) code.tier = "Liftoff";
@@ -89,10 +102,8 @@ CodeName DescribeBuiltin(std::string name) {
   const auto starts_with = [&](std::string_view prefix) {
     return name.starts_with(prefix);
   };
-  // The built-ins that also end in "Handler" are those of inline caches.
   const bool interprets =
-      starts_with("Interpreter") ||
-      (name.ends_with("Handler") && name.find("IC") == std::string::npos);
+      starts_with("Interpreter") || name.ends_with("Handler");
   constexpr std::string_view kGlue[] = {"Baseline",
                                         "CEntry",
                                         "JSEntry",
@@ -108,18 +119,6 @@ CodeName DescribeBuiltin(std::string name) {
 }
 
 }  // namespace
-
-std::string PathOfScript(std::string_view script) {
-  if (!ConsumePrefix(script, "file://")) return std::string(script);
-  std::string path;
-  while (!script.empty()) {
-    const bool is_escape = script[0] == '%' && script.size() >= 3;
-    const auto byte = is_escape ? ParseHex(script.substr(1, 2)) : std::nullopt;
-    path += byte ? static_cast<char>(*byte) : script[0];
-    script.remove_prefix(byte ? 3 : 1);
-  }
-  return path;
-}
 
 CodeName ParseCodeName(std::string_view name) {
   for (const std::string_view prefix :

@@ -44,10 +44,27 @@ struct DebugEntry {  // The file's name follows.
   uint32_t line, discriminator;
 };
 
+// For most scripts, Node 20's V8 writes not the name but as many bytes of its
+// heap, NULs among them. So a name ends at the NUL that the next entry follows.
+// Those bytes still tell one file from another.
+std::string_view ReadV8FileName(ByteReader& body, uint64_t code_start,
+                                bool is_last) {
+  constexpr uint64_t kMaxCodeBytes = 64 << 20;
+  const std::string_view rest = body.rest();
+  size_t end = is_last ? rest.size() - 1 : rest.find('\0');
+  while (!is_last && end != std::string_view::npos &&
+         ByteReader(rest, end + 1).Read<uint64_t>() - code_start >
+             kMaxCodeBytes) {
+    end = rest.find('\0', end + 1);
+  }
+  const std::string_view name = body.Take(end);
+  body.Take(1);
+  return name.substr(0, name.find_last_not_of('\0') + 1);
+}
+
 class DumpReader {
  public:
-  DumpReader(JitLog& log, uint64_t line_shift)
-      : log_(log), line_shift_(line_shift) {}
+  DumpReader(JitLog& log, bool is_v8) : log_(log), is_v8_(is_v8) {}
 
   void ReadRecords(std::string_view bytes, size_t offset) {
     for (ByteReader dump(bytes, offset); !dump.empty();) {
@@ -103,14 +120,16 @@ class DumpReader {
     const auto record = body.Read<DebugRecord>();
     std::vector<JitLine>& lines = log_.lines;
     const size_t first = lines.size();
+    const uint64_t base = record.start + (is_v8_ ? kV8LineShift : 0);
     std::string_view file;
     for (uint64_t i = 0; i < record.count; ++i) {
       const auto entry = body.Read<DebugEntry>();
-      const std::string_view name = body.ReadString();
+      const std::string_view name =
+          is_v8_ ? ReadV8FileName(body, record.start, i + 1 == record.count)
+                 : body.ReadString();
       if (!body.ok()) break;
       if (name != kSameFileAsBefore) file = name;
-      lines.push_back(
-          {entry.address - line_shift_ - record.start, entry.line, file});
+      lines.push_back({entry.address - base, entry.line, file});
     }
     std::stable_sort(
         lines.begin() + first, lines.end(),
@@ -119,7 +138,7 @@ class DumpReader {
   }
 
   JitLog& log_;
-  uint64_t line_shift_;
+  bool is_v8_;
   // Lines come before the load of their code.
   Map<uint64_t, LineRows, "jitdump lines"> waiting_lines_;
   Map<uint64_t, size_t, "jitdump code"> rows_by_index_;
@@ -140,8 +159,7 @@ JitLog ReadJitDump(std::string_view bytes, const std::string& path) {
   }
   if (!log.damage.first().empty()) return log;
 
-  DumpReader(log, header.padding == kV8Padding ? kV8LineShift : 0)
-      .ReadRecords(bytes, header.size);
+  DumpReader(log, header.padding == kV8Padding).ReadRecords(bytes, header.size);
   log.has_times = (header.flags & kProcessorClockFlag) == 0;
   if (!log.has_times) {
     log.damage.Note(path, "its times are from the processor's clock");

@@ -119,9 +119,10 @@ class JitNamer {
     CodeName name = ParseCodeName(code.name);
     const std::span<const JitLine> lines =
         std::span(log_.lines).subspan(code.first_line, code.line_count);
-    if (name.file.empty() && !lines.empty()) name.file = lines[0].file;
+    if (name.tier.empty() && name.file.empty() && !lines.empty())
+      name.file = lines[0].file;
     if (name.has_true_lines) {
-      frame.line = LineAt(frame.address - code.start, lines, name.file);
+      frame.line = LineAt(frame.address - code.start, lines);
     }
     const StringId file = profile_.strings.Intern(WithoutControls(name.file));
     frame.function = profile_.functions.Intern(
@@ -139,14 +140,13 @@ class JitNamer {
   }
 
   // Gives 0 for a line that was inlined from another file.
-  static uint32_t LineAt(uint64_t offset, std::span<const JitLine> lines,
-                         std::string_view file) {
+  static uint32_t LineAt(uint64_t offset, std::span<const JitLine> lines) {
     const auto next = std::partition_point(
         lines.begin(), lines.end(),
         [offset](const JitLine& line) { return line.offset <= offset; });
     if (next == lines.begin()) return 0;
     const JitLine& line = *(next - 1);
-    return PathOfScript(line.file) == PathOfScript(file) ? line.line : 0;
+    return line.file == lines[0].file ? line.line : 0;
   }
 
   const JitLog& log_;

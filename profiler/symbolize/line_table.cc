@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "profiler/symbolize/text.h"
@@ -160,10 +159,8 @@ const LineTable::Row* LineTable::Find(uint64_t address) {
   const std::optional<uint64_t> index = sequence_at_.Find(address);
   if (!index) return nullptr;
   const Sequence& sequence = sequences_[*index];
-  const auto next = std::partition_point(
-      rows_.begin() + sequence.first_row + 1, rows_.begin() + sequence.end_row,
-      [address](const Row& row) { return row.address <= address; });
-  return &*(next - 1);
+  return LastRowUpTo(address, &rows_[sequence.first_row],
+                     sequence.end_row - sequence.first_row);
 }
 
 void LineTable::RunProgram() {

@@ -90,9 +90,9 @@ class NativeNamer {
       frame.category = builtin->category;
       frame.is_runtime_internal |= builtin->is_runtime_internal;
     }
+    std::string_view file = source.definition_file;
     // Assembly has lines but no definitions.
-    const std::string_view file =
-        source.definition_file.empty() ? source.file : source.definition_file;
+    if (file.empty() && source.line != 0) file = source.file;
     function.name = profile_.strings.Intern(name);
     function.file = profile_.strings.Intern(file);
     function.line = source.definition_line;

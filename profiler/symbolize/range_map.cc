@@ -30,20 +30,15 @@ RangeMap::RangeMap(std::vector<AddressRange> ranges) {
 }
 
 void RangeMap::StartPiece(uint64_t start, uint64_t value) {
-  if (!starts_.empty() && starts_.back() == start) {
-    values_.back() = value;
-    return;
-  }
-  starts_.push_back(start);
-  values_.push_back(value);
+  if (!pieces_.empty() && pieces_.back().address == start) pieces_.pop_back();
+  pieces_.push_back({start, value});
 }
 
 std::optional<uint64_t> RangeMap::Find(uint64_t address) const {
-  const auto next = std::upper_bound(starts_.begin(), starts_.end(), address);
-  if (next == starts_.begin()) return std::nullopt;
-  const uint64_t value = values_[next - starts_.begin() - 1];
-  if (value == kGap) return std::nullopt;
-  return value;
+  if (pieces_.empty()) return std::nullopt;
+  const Piece* piece = LastRowUpTo(address, pieces_.data(), pieces_.size());
+  if (piece->address > address || piece->value == kGap) return std::nullopt;
+  return piece->value;
 }
 
 }  // namespace tickwell

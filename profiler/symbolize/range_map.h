@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <tuple>
@@ -26,6 +27,18 @@ struct AddressRange {
   }
 };
 
+// The last of `count` sorted rows that starts at or before `address`, or else
+// the first. It has no branch to mispredict, which std::upper_bound has.
+template <typename Row>
+const Row* LastRowUpTo(uint64_t address, const Row* rows, size_t count) {
+  while (count > 1) {
+    const size_t half = count / 2;
+    rows = rows[half].address <= address ? rows + half : rows;
+    count -= half;
+  }
+  return rows;
+}
+
 class RangeMap {
  public:
   RangeMap() = default;
@@ -38,9 +51,12 @@ class RangeMap {
 
   void StartPiece(uint64_t start, uint64_t value);
 
-  // Each piece lasts until the next one starts.
-  std::vector<uint64_t> starts_;
-  std::vector<uint64_t> values_;
+  // It lasts until the next one starts.
+  struct Piece {
+    uint64_t address;
+    uint64_t value;
+  };
+  std::vector<Piece> pieces_;
 };
 
 }  // namespace tickwell

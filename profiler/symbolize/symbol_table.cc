@@ -84,6 +84,10 @@ bool SymbolTable::Add(const ElfFile& file, std::string_view entries) {
   for (ByteReader reader(entries); !reader.empty();) {
     const Elf64_Sym entry = ReadSymbol(reader, is_64_bit);
     const int type = ELF64_ST_TYPE(entry.st_info);
+    if (type == STT_FILE) {
+      files_.push_back(pool_.Keep(
+          std::string(ByteReader(names_, entry.st_name).ReadString())));
+    }
     const bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
     if (!is_function && type != STT_NOTYPE) continue;
     if (entry.st_name == 0 || entry.st_shndx == SHN_UNDEF ||
@@ -99,8 +103,10 @@ bool SymbolTable::Add(const ElfFile& file, std::string_view entries) {
         (names_[entry.st_name] == '$' || names_[entry.st_name] == '.')) {
       continue;
     }
-    symbols_.push_back({entry.st_value, entry.st_size, entry.st_name,
-                        ELF64_ST_BIND(entry.st_info) == STB_LOCAL});
+    const bool is_local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL;
+    const uint32_t source = is_local ? files_.size() - 1 : 0;
+    symbols_.push_back(
+        {entry.st_value, entry.st_size, entry.st_name, source, is_local});
   }
   return is_intact;
 }
@@ -160,14 +166,14 @@ SymbolTable::Symbol* SymbolTable::FindUnsized(uint64_t address) {
   return reaches ? &symbol : nullptr;
 }
 
-std::string_view SymbolTable::Find(uint64_t address) {
+SymbolTable::Found SymbolTable::Find(uint64_t address) {
   const std::optional<uint64_t> index = sized_.Find(address);
   Symbol* symbol = index ? &symbols_[*index] : FindUnsized(address);
   if (symbol == nullptr) return {};
   if (symbol->demangled.empty()) {
-    symbol->demangled = demangled_.Keep(Demangle(NameOf(*symbol)));
+    symbol->demangled = pool_.Keep(Demangle(NameOf(*symbol)));
   }
-  return symbol->demangled;
+  return {symbol->demangled, files_[symbol->file]};
 }
 
 }  // namespace tickwell

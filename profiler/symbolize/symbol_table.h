@@ -20,14 +20,18 @@ class SymbolTable {
   // null. Failing both, reads the exported symbols. Keeps the references.
   SymbolTable(const ElfFile& binary, const ElfFile* debug_file, Damage& damage);
 
-  // The demangled name, or nothing.
-  std::string_view Find(uint64_t address);
+  struct Found {
+    std::string_view name;  // Demangled. Empty if no symbol covers the address.
+    std::string_view file;  // Of a local symbol: its source's base name.
+  };
+  Found Find(uint64_t address);
 
  private:
   struct Symbol {
     uint64_t start = 0;
     uint64_t size = 0;
     uint32_t name_offset = 0;
+    uint32_t file = 0;  // A row of `files_`.
     bool is_local = false;
     std::string_view demangled;  // Filled in on first use.
   };
@@ -44,9 +48,10 @@ class SymbolTable {
   const ElfFile& binary_;
   bool is_full_ = false;
   std::string_view names_;
+  std::vector<std::string_view> files_ = {""};
   std::vector<Symbol> symbols_;  // By start, with one of each set of aliases.
   RangeMap sized_;
-  NamePool demangled_;
+  NamePool pool_;
 };
 
 }  // namespace tickwell

@@ -32,8 +32,10 @@ class Symbolizer::Reader {
     if (frames_.empty()) frames_.emplace_back();
     // The symbol is the better name: GCC's DWARF calls a lambda "operator()",
     // and glibc's calls malloc "__GI___libc_malloc".
-    const std::string_view symbol = symbols_->Find(address);
-    if (!symbol.empty()) frames_.back().function = symbol;
+    const SymbolTable::Found symbol = symbols_->Find(address);
+    SourceFrame& outermost = frames_.back();
+    if (!symbol.name.empty()) outermost.function = symbol.name;
+    if (outermost.file.empty()) outermost.file = symbol.file;
     return frames_;
   }
 

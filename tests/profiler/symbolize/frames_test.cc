@@ -154,7 +154,7 @@ class DumpWriter {
       body += Pack(start + line.offset, line.line, 0);
       body.append(line.file).push_back('\0');
     }
-    Add(2, 0, body + "pad");
+    Add(2, 0, body + std::string(-body.size() % 8, 0));
   }
   void Add(int type, int64_t time_ns, const std::string& body) {
     bytes_ +=
@@ -239,6 +239,21 @@ TEST(JitFramesTest, MergesTiersAndFollowsLinesAndMoves) {
   EXPECT_EQ(interpreted.category, Category::kInterpreter);
   EXPECT_EQ(optimised.category, Category::kJit);
   EXPECT_EQ(named.strings[optimised.subcategory], "TurboFan");
+}
+
+TEST(JitFramesTest, ReadsLinesWhoseFileNamesV8Garbled) {
+  constexpr std::string_view kHeap("\xa3\x83\0\0\0\0\0\0\0\x22\xfc\0", 12);
+  constexpr uint64_t kCode = 0x7f0000001000;
+  DumpWriter dump(0xDEADBEEF);
+  dump.Lines(kCode, {{0x40, 4, kHeap}, {0x44, 9, "node:fs"}, {0x48, 5, kHeap}});
+  dump.Load(1, kCode, 16, "JS:*f /srv/main.js:3:9");
+  Profile profile = NewRecording();
+  for (const uint64_t offset : {0, 4, 8}) {
+    AddSample(profile, {JitFrame(profile, kCode + offset)}, 5);
+  }
+  ApplyJitLog(ReadJitDump(dump.bytes(), "d"), kPid, profile);
+  EXPECT_EQ(StacksOf(profile), (Strings{"f:4", "f", "f:5"}));
+  EXPECT_EQ(profile.recording.warnings, Strings{});
 }
 
 TEST(JitFramesTest, KeepsTheWholeRecordsOfACutDump) {

@@ -244,11 +244,11 @@ TEST(SymbolizerTest, DamageToOneSectionSparesTheOthers) {
   const std::string damaged = scratch.Path("bad") + ": damaged: ";
   EXPECT_EQ(answer_without(".debug_aranges"),
             kProbeFrames + damaged + ".debug_aranges at byte 0");
-  EXPECT_EQ(
-      answer_without(".debug_line"),
-      "inner :0; middle :10; outer :14; " + damaged + ".debug_line at byte 0");
+  EXPECT_EQ(answer_without(".debug_line"),
+            "inner :0; middle :10; outer probe.c:14; " + damaged +
+                ".debug_line at byte 0");
   EXPECT_EQ(answer_without(".debug_info"),
-            "outer :0; " + damaged + ".debug_info at byte 0");
+            "outer probe.c:0; " + damaged + ".debug_info at byte 0");
 }
 
 TEST(SymbolizerTest, SurvivesRandomDamage) {
