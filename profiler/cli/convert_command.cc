@@ -2,6 +2,7 @@
 
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
+#include "profiler/cli/pictures.h"
 #include "profiler/formats/save.h"
 
 namespace tickwell::cli {
@@ -13,20 +14,30 @@ struct ConvertArguments {
   std::string format;
   LoadOptions load;
   ViewOptions view;
+  bool omits_source = false;
 };
 
 Result<Format> ChooseFormat(const ConvertArguments& arguments) {
   if (!arguments.format.empty()) {
     if (const auto format = FormatByName(arguments.format)) return *format;
-    return Fail("--to: expected one of {}, found \"{}\"", kFormatNames,
-                arguments.format);
+    return Fail("--to: expected one of {}, html, svg, found \"{}\"",
+                kFormatNames, arguments.format);
   }
   if (const auto format = FormatByExtension(arguments.output)) return *format;
-  return Fail("the name \"{}\" does not tell a format; add --to with one of {}",
-              arguments.output, kFormatNames);
+  return Fail(
+      "the name \"{}\" does not tell a format; add --to with one of {}, html, "
+      "svg",
+      arguments.output, kFormatNames);
 }
 
 Result<int> RunConvert(const ConvertArguments& arguments) {
+  if (const auto picture = ChoosePicture(arguments.format, arguments.output)) {
+    const PageOptions page = {arguments.files, arguments.view,
+                              arguments.omits_source};
+    TW_RETURN_IF_ERROR(
+        WritePicture(*picture, arguments.load, page, arguments.output));
+    return 0;
+  }
   const Result<Format> format = ChooseFormat(arguments);
   TW_RETURN_IF_ERROR(format);
   TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
@@ -59,8 +70,10 @@ Command ConvertCommand() {
        .apply = Store(&arguments->output),
        .required = true},
       {"--to", "FORMAT",
-       fmt::format("One of {} (default: by OUT's extension)", kFormatNames),
+       fmt::format("One of {}, html, svg (default: by OUT's extension)",
+                   kFormatNames),
        Store(&arguments->format)},
+      NoSourceOption(&arguments->omits_source),
   };
   AddViewOptions(&arguments->load, &arguments->view, options);
   return {"convert", "Merge, reshape and write profiles in another format",

@@ -1,0 +1,29 @@
+// What `convert`, `diff` and `view` share to write a profile as something to
+// look at: an HTML page or an SVG flame graph.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "profiler/cli/command.h"
+#include "profiler/formats/load.h"
+#include "profiler/viewer/profile_page.h"
+
+namespace tickwell::cli {
+
+enum class Picture { kHtml, kSvg };
+
+// By the value of --to or, if that is empty, by the output's extension.
+std::optional<Picture> ChoosePicture(std::string_view format,
+                                     std::string_view output);
+
+Option NoSourceOption(bool* omits_source);
+
+// Reads `options.inputs`: profiles, or for a page one file of table statistics
+// or hash results.
+Status WritePicture(Picture picture, const LoadOptions& load,
+                    const PageOptions& options, const std::string& output);
+
+}  // namespace tickwell::cli

@@ -1,0 +1,145 @@
+// A profile as the page holds it: the columns of profiler/model/profile.h, in the order in which
+// profile_payload.cc writes them.
+
+import type { Payload } from "./payload";
+
+export enum FunctionKind {
+  Native,
+  Script,
+  Builtin,
+}
+
+export const CATEGORY_NAMES = ["other", "interpreter", "JIT", "native", "GC", "idle"];
+
+export function mergedCategory(a: number, b: number): number {
+  return a === b ? a : 0;
+}
+
+export interface Counter {
+  name: string;
+  description: string;
+  value: number;
+  isLoss: boolean;
+}
+
+export interface Recording {
+  title: string;
+  engine: string;
+  mode: string;
+  periodNs: number;
+  requestedPeriodNs: number;
+  startUnixNs: number;
+  durationNs: number;
+  cpuTimeNs: number;
+  counters: Counter[];
+  warnings: string[];
+}
+
+export interface Marker {
+  name: string;
+  detail: string;
+  startNs: number;
+  endNs: number | null;
+}
+
+export interface Thread {
+  name: string;
+  tid: string;
+  processName: string;
+  /** Whether it is from the first profile of a comparison. */
+  isBefore: boolean;
+  /** Its rows of `samples`. */
+  start: number;
+  end: number;
+  /** The sum of its samples, for each weight type. */
+  weights: number[];
+  ticks: number;
+  markers: Marker[];
+}
+
+/** The view that the command line asked for. */
+export interface FirstView {
+  threads: string[];
+  range: string;
+  interpreterFrames: boolean;
+  transforms: string;
+  implementation: "combined" | "script" | "native";
+  filters: string[];
+  weight: number;
+}
+
+export interface ProfileHeader {
+  kind: "profile";
+  title: string;
+  /** The words of a command that reads this profile, before the flags of a view. */
+  command: string[];
+  firstView: FirstView;
+  /** One, or two in a comparison. */
+  recordings: Recording[];
+  weightTypes: { type: string; unit: string }[];
+  hasTimes: boolean;
+  threads: Thread[];
+  /** Functions from this index on stand for collapsed resources. */
+  fileFunctionCount: number;
+  sources: { file: number; text: string }[];
+  strings: string[];
+}
+
+export type Profile = ReturnType<typeof readProfile>;
+
+export function readProfile(header: ProfileHeader, payload: Payload) {
+  const column = () => payload.integers();
+  return {
+    ...header,
+    isComparison: header.recordings.length === 2,
+    resources: { name: column(), collapsedFunction: column() },
+    functions: {
+      name: column(),
+      kind: column(),
+      resource: column(),
+      file: column(),
+      line: column(),
+    },
+    frames: { func: column(), line: column(), category: column(), isInternal: column() },
+    stacks: { parent: column(), frame: column() },
+    samples: {
+      stack: column(),
+      ticks: column(),
+      timeNs: runningSums(payload.doubles()),
+      weights: header.weightTypes.map(() => payload.doubles()),
+    },
+  };
+}
+
+function runningSums(steps: Float64Array): Float64Array {
+  for (let i = 1; i < steps.length; i++) steps[i] += steps[i - 1];
+  return steps;
+}
+
+export function functionCount(profile: Profile): number {
+  return profile.functions.name.length;
+}
+
+export function functionName(profile: Profile, func: number): string {
+  return profile.strings[profile.functions.name[func]];
+}
+
+export function resourceName(profile: Profile, func: number): string {
+  return profile.strings[profile.resources.name[profile.functions.resource[func]]];
+}
+
+/** "file:line" where the source is known, else the library. */
+export function functionPlace(profile: Profile, func: number): string {
+  const file = profile.strings[profile.functions.file[func]];
+  const line = profile.functions.line[func];
+  if (file === "") return resourceName(profile, func);
+  return line === 0 ? file : `${file}:${line}`;
+}
+
+/** As reports spell it: "name (file:line)" for a script function, else its name. */
+export function displayName(profile: Profile, func: number): string {
+  const { kind, file, line } = profile.functions;
+  const name = functionName(profile, func);
+  if (kind[func] !== FunctionKind.Script || file[func] === 0) return name;
+  return `${name} (${profile.strings[file[func]]}:${line[func]})`;
+}

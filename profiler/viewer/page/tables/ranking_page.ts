@@ -1,0 +1,117 @@
+// The output of `tickwell hash --json`.
+
+import { type Child, el } from "../ui/dom";
+import { formatNumber, plural } from "../ui/format";
+import { pageHeader } from "../ui/page_header";
+import { barChart } from "./charts";
+import { besideIdeal, type Card, showDocument, verdictBadge } from "./document";
+
+interface ProbeLengths {
+  scheme: string;
+  load: number;
+  hit: number;
+  miss: number;
+  ideal_hit: number;
+  ideal_miss: number;
+  cut_short: boolean;
+}
+
+interface RankedHash {
+  name: string;
+  bits: number;
+  passed: boolean;
+  verdict: string;
+  collisions: number;
+  expected_collisions: number;
+  low_bits: number;
+  high_bits: number;
+  avalanche: { mean_bias: number; worst_bias: number; noise: number };
+  probes: ProbeLengths[];
+  hash_ns: number;
+  lookup_ns: number;
+}
+
+export interface Ranking {
+  kind: "hash-ranking";
+  source: string;
+  key_type: string;
+  keys: number;
+  duplicates: number;
+  hashes: RankedHash[];
+}
+
+function figure(value: number): string {
+  return value < 1000 ? value.toFixed(2) : formatNumber(Math.round(value));
+}
+
+/** A row of charts for hits and one for misses, each with a chart for each way of probing. */
+function probeCharts({ probes }: RankedHash, highest: number): Child[] {
+  const schemes = [...new Set(probes.map(({ scheme }) => scheme))];
+  const scale = { lowest: -1, highest, format: formatNumber };
+  return (["hit", "miss"] as const).map((kind) => {
+    const charts = schemes.map((scheme) => {
+      const bins = probes
+        .filter((lengths) => lengths.scheme === scheme)
+        .map((lengths) => ({
+          label: `${formatNumber(100 * lengths.load)}%${lengths.cut_short ? "*" : ""}`,
+          measured: lengths[kind],
+          ideal: lengths[`ideal_${kind}`],
+        }));
+      return barChart(`Probes per ${kind}: ${scheme}`, "load", bins, scale);
+    });
+    return el("div", { class: "figures" }, ...charts);
+  });
+}
+
+function hashCard(hash: RankedHash, highest: number): Card {
+  const isCut = hash.probes.some((lengths) => lengths.cut_short);
+  return {
+    name: hash.name,
+    verdict: verdictBadge(hash.passed, hash.passed ? "pass" : "flagged"),
+    summary: [
+      `${hash.bits}`,
+      besideIdeal(formatNumber(hash.collisions), figure(hash.expected_collisions)),
+      figure(hash.low_bits),
+      figure(hash.high_bits),
+      besideIdeal(figure(hash.avalanche.mean_bias), figure(hash.avalanche.noise)),
+      figure(hash.avalanche.worst_bias),
+      `${figure(hash.hash_ns)} ns`,
+      `${figure(hash.lookup_ns)} ns`,
+    ],
+    content: [
+      el("p", { class: "diagnosis" }, hash.verdict),
+      ...probeCharts(hash, highest),
+      isCut && el("p", { class: "hint" }, "* Cut short, so the true figure is higher."),
+    ],
+  };
+}
+
+export function showRanking(ranking: Ranking): void {
+  // One scale for all hashes lets their charts be compared.
+  const longest = ranking.hashes
+    .flatMap(({ probes }) => probes)
+    .reduce((most, { hit, miss, ideal_miss }) => Math.max(most, hit, miss, ideal_miss), 10);
+  const chips = [
+    plural(ranking.keys, `distinct ${ranking.key_type} key`),
+    plural(ranking.duplicates, "duplicate"),
+  ];
+  showDocument({
+    header: pageHeader(`Hashes on ${ranking.source}`, chips),
+    introduction:
+      "Best first. Figures in brackets are an ideal hash's. Low and high bits are even at 1. " +
+      "Probes are counted with the hash used unmixed.",
+    titles: [
+      "Hash",
+      "Verdict",
+      "Bits",
+      "Collisions",
+      "Low bits",
+      "High bits",
+      "Mean avalanche bias",
+      "Worst",
+      "Hashing",
+      "Lookup",
+    ],
+    cards: ranking.hashes.map((hash) => hashCard(hash, Math.ceil(Math.log10(longest)))),
+  });
+}

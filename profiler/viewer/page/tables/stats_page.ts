@@ -1,0 +1,166 @@
+// A dump of hash-table statistics, whose JSON docs/hash-table-statistics.md describes.
+
+import { type Child, el, facts } from "../ui/dom";
+import { formatBytes, formatNumber, formatShare, formatTime, plural } from "../ui/format";
+import { pageHeader } from "../ui/page_header";
+import { type Bin, barChart, type LoadPoint, loadChart } from "./charts";
+import { besideIdeal, type Card, plainTable, showDocument, verdictBadge } from "./document";
+
+interface Lookups {
+  count: number;
+  mean_probe_length: number;
+  ideal_mean_probe_length: number;
+  comparisons: number;
+  ideal_comparisons: number;
+  collisions: number[];
+  ideal_collisions: number[];
+  probe_lengths: number[];
+  ideal_probe_lengths: number[];
+}
+
+interface TableStats {
+  name: string;
+  live: boolean;
+  tables: number;
+  size: number;
+  capacity: number;
+  load: number;
+  deleted: number;
+  bytes: number;
+  growths: number;
+  other_rebuilds: number;
+  rebuild_ns: number;
+  stuck_bits: number;
+  stuck_mask: string;
+  verdict: { healthy: boolean; cause: string; text: string };
+  hits: Lookups;
+  misses: Lookups;
+  growth: { size: number; capacity: number; load_before: number; load_after: number }[];
+}
+
+export interface StatsDump {
+  kind: "table-stats";
+  tables: TableStats[];
+}
+
+const MIN_BINS = 6;
+
+function probeLength(lookups: Lookups): Child {
+  const { count, mean_probe_length: measured, ideal_mean_probe_length: ideal } = lookups;
+  return count > 0 && besideIdeal(measured.toFixed(2), ideal.toFixed(2));
+}
+
+function probeHistogram(kind: string, lookups: Lookups): Child {
+  const { count, probe_lengths: lengths, ideal_probe_lengths: ideal } = lookups;
+  if (count === 0) return null;
+  const bins = lengths.map(
+    (measured, index): Bin => ({
+      label: index + 1 === lengths.length ? `${index + 1}+` : `${index + 1}`,
+      measured: measured / count,
+      ideal: ideal[index] / count,
+    }),
+  );
+  while (bins.length > MIN_BINS && lengths[bins.length - 1] === 0) bins.pop();
+  const format = (share: number) => `${Number((100 * share).toPrecision(3))}%`;
+  const scale = { lowest: -5, highest: 0, format };
+  return barChart(`Probe lengths of ${kind}`, "groups examined", bins, scale);
+}
+
+function growthChart(table: TableStats): Child {
+  const points = table.growth.flatMap(({ size, capacity, load_before, load_after }) => {
+    const note = `grew to ${formatNumber(capacity)} slots at ${formatNumber(size)} entries`;
+    return [load_before, load_after].map((load): LoadPoint => ({ size, load, note }));
+  });
+  if (points.length === 0) return null;
+  if (table.tables === 1) points.push({ size: table.size, load: table.load, note: "at the end" });
+  return loadChart("Load over growth", points);
+}
+
+function lookupRow(kind: string, lookups: Lookups): Child[] {
+  const { count, collisions, ideal_collisions: ideal } = lookups;
+  if (count === 0) return [kind, "0", ...Array(5).fill(null)];
+  return [
+    kind,
+    formatNumber(count),
+    probeLength(lookups),
+    besideIdeal(lookups.comparisons.toFixed(2), lookups.ideal_comparisons.toFixed(2)),
+    ...collisions.map((part, i) =>
+      besideIdeal(formatShare(part, count), formatShare(ideal[i], count)),
+    ),
+  ];
+}
+
+function tableCard(table: TableStats): Card {
+  const instances = `${formatNumber(table.tables)} ${table.live ? "live" : "destroyed"}`;
+  const load = formatShare(table.load, 1);
+  const figures = facts([
+    ["Tables", instances],
+    ["Entries", formatNumber(table.size)],
+    ["Capacity", formatNumber(table.capacity)],
+    ["Load", load],
+    ["Deleted slots", formatNumber(table.deleted)],
+    ["Memory", formatBytes(table.bytes)],
+    ["Growths", formatNumber(table.growths)],
+    ["Other rebuilds", formatNumber(table.other_rebuilds)],
+    ["Time rebuilding", formatTime(table.rebuild_ns)],
+    ["Stuck hash bits", table.stuck_bits === 0 ? "0" : `${table.stuck_bits}: ${table.stuck_mask}`],
+  ]);
+  const charts = [
+    probeHistogram("hits", table.hits),
+    probeHistogram("misses", table.misses),
+    growthChart(table),
+  ];
+  const lookups = plainTable(
+    [
+      "Lookups",
+      "Count",
+      "Probe length",
+      "Comparisons",
+      "Under 5 collisions",
+      "5 to 24",
+      "25 or more",
+    ],
+    [lookupRow("Hits", table.hits), lookupRow("Misses", table.misses)],
+  );
+  return {
+    name: table.name,
+    verdict: verdictBadge(table.verdict.healthy, table.verdict.cause.replaceAll("-", " ")),
+    summary: [
+      instances,
+      formatNumber(table.size),
+      load,
+      formatBytes(table.bytes),
+      probeLength(table.hits),
+      probeLength(table.misses),
+    ],
+    content: [
+      el("p", { class: "diagnosis" }, table.verdict.text),
+      el("div", { class: "figures" }, figures, ...charts),
+      lookups,
+    ],
+  };
+}
+
+export function showStats({ tables }: StatsDump): void {
+  const healthy = tables.filter(({ verdict }) => verdict.healthy);
+  const unhealthy = tables.filter(({ verdict }) => !verdict.healthy);
+  const chips = [plural(tables.length, "table"), `${unhealthy.length} with problems`];
+  showDocument({
+    header: pageHeader("Hash-table statistics", chips),
+    introduction:
+      tables.length === 0
+        ? "No table has statistics. They need a debug build, or -DTICKWELL_STATS=1."
+        : "Tables of one name are summed. Figures in brackets are an ideal hash's at the same load.",
+    titles: [
+      "Table",
+      "Verdict",
+      "Tables",
+      "Entries",
+      "Load",
+      "Memory",
+      "Hit probes",
+      "Miss probes",
+    ],
+    cards: [...unhealthy, ...healthy].map(tableCard),
+  });
+}

@@ -1,0 +1,106 @@
+// The tabs, and the controls that apply to every tab.
+
+import type { Implementation } from "../analysis/stacks";
+import type { Profile } from "../data/profile";
+import type { Session } from "../state/session";
+import { TABS, type Tab } from "../state/state";
+import { button, el } from "../ui/dom";
+import { formatShare } from "../ui/format";
+
+const TAB_TITLES: Record<Tab, string> = {
+  flame: "Flame graph",
+  tree: "Call tree",
+  functions: "Functions",
+  source: "Source",
+  markers: "Markers",
+};
+export const IMPLEMENTATIONS: Implementation[] = ["combined", "script", "native"];
+
+export function tabsOf(profile: Profile): Tab[] {
+  const hasMarkers = profile.threads.some(({ markers }) => markers.length > 0);
+  return TABS.filter((tab) => tab !== "markers" || hasMarkers);
+}
+
+export class Toolbar {
+  readonly element: HTMLElement;
+  readonly searchBox = el("input", {
+    type: "search",
+    placeholder: "Search functions  /",
+    "aria-label": "Search",
+    spellcheck: "false",
+  });
+  private readonly matched = el("output", { class: "matched" });
+  private readonly updaters: (() => void)[] = [];
+
+  constructor(private readonly session: Session) {
+    const { profile } = session;
+    const hasInternalFrames = profile.frames.isInternal.includes(1);
+    this.searchBox.addEventListener("input", () => {
+      const search = this.searchBox.value;
+      if (session.state.search === "") session.commit({ search });
+      else session.adjust({ search });
+    });
+    this.element = el(
+      "div",
+      { class: "toolbar" },
+      this.tabs(),
+      this.implementationButtons(),
+      this.checkbox("Invert", "inverted"),
+      hasInternalFrames && this.checkbox("Interpreter frames", "interpreterFrames"),
+      profile.weightTypes.length > 1 && this.weightChooser(),
+      el("div", { class: "search" }, this.matched, this.searchBox),
+    );
+  }
+
+  render(): void {
+    const { state, view } = this.session;
+    for (const update of this.updaters) update();
+    if (this.searchBox.value !== state.search) this.searchBox.value = state.search;
+    this.matched.textContent =
+      view.search &&
+      `${formatShare(view.search.matched.weight, view.search.searched.weight)} matched`;
+  }
+
+  private tabs(): HTMLElement {
+    const tabs = tabsOf(this.session.profile).map((tab, index) => {
+      const attributes = { role: "tab", "aria-keyshortcuts": index + 1, title: `Key ${index + 1}` };
+      const element = button(attributes, () => this.session.commit({ tab }), TAB_TITLES[tab]);
+      this.updaters.push(() => {
+        element.ariaSelected = `${this.session.state.tab === tab}`;
+      });
+      return element;
+    });
+    return el("div", { role: "tablist" }, ...tabs);
+  }
+
+  private implementationButtons(): HTMLElement {
+    const buttons = IMPLEMENTATIONS.map((implementation) => {
+      const title = implementation[0].toUpperCase() + implementation.slice(1);
+      const element = button({}, () => this.session.commit({ implementation }), title);
+      this.updaters.push(() => {
+        element.ariaPressed = `${this.session.state.implementation === implementation}`;
+      });
+      return element;
+    });
+    return el("div", { class: "segments", role: "group", "aria-label": "Frames" }, ...buttons);
+  }
+
+  private checkbox(title: string, key: "inverted" | "interpreterFrames"): HTMLElement {
+    const input = el("input", { type: "checkbox" });
+    input.addEventListener("change", () => this.session.commit({ [key]: input.checked }));
+    this.updaters.push(() => {
+      input.checked = this.session.state[key];
+    });
+    return el("label", {}, input, title);
+  }
+
+  private weightChooser(): HTMLElement {
+    const options = this.session.profile.weightTypes.map(({ type }) => el("option", {}, type));
+    const select = el("select", { "aria-label": "Sample type" }, ...options);
+    select.addEventListener("change", () => this.session.commit({ weight: select.selectedIndex }));
+    this.updaters.push(() => {
+      select.selectedIndex = this.session.state.weight;
+    });
+    return select;
+  }
+}

@@ -1,0 +1,89 @@
+// Which nodes of a tree are open, and the rows that follow from that.
+
+import { ROOT, type Tree } from "../analysis/tree";
+
+const MAX_OPENED_AT_FIRST = 24;
+/** An inverted tree can be far too large to open in full. */
+const MAX_OPENED_AT_ONCE = 100_000;
+
+export class TreeRows {
+  /** The visible nodes from top to bottom, and their depths from 0. */
+  nodes: number[] = [];
+  depths: number[] = [];
+  private readonly open = new Set([ROOT]);
+  private isStale = true;
+
+  constructor(readonly tree: Tree) {}
+
+  isOpen(node: number): boolean {
+    return this.open.has(node);
+  }
+
+  setOpen(node: number, isOpen: boolean): void {
+    if (isOpen === this.open.has(node)) return;
+    if (isOpen) this.open.add(node);
+    else this.open.delete(node);
+    this.isStale = true;
+  }
+
+  openAncestors(node: number): void {
+    for (let at = node; at > ROOT; at = this.tree.parent[at]) {
+      this.setOpen(this.tree.parent[at], true);
+    }
+  }
+
+  /** Level by level, so that the limit cuts the deepest nodes. */
+  openDescendants(node: number): void {
+    const queue = [node];
+    for (let next = 0; next < queue.length && next < MAX_OPENED_AT_ONCE; next++) {
+      this.setOpen(queue[next], true);
+      for (const child of this.tree.children(queue[next])) queue.push(child);
+    }
+  }
+
+  openHeaviestBranch(): void {
+    let node = ROOT;
+    for (let depth = 0; depth < MAX_OPENED_AT_FIRST && this.tree.hasChildren(node); depth++) {
+      this.setOpen(node, true);
+      node = this.tree.children(node)[0];
+    }
+  }
+
+  /** Opens the nodes whose paths are open in `old`. Returns whether there were any. */
+  openLike(old: TreeRows): boolean {
+    const pairs = [[ROOT, ROOT]];
+    for (const [oldNode, node] of pairs) {
+      this.setOpen(node, true);
+      const openChildren = new Map<number, number>();
+      for (const child of old.tree.children(oldNode)) {
+        if (old.isOpen(child)) openChildren.set(old.tree.func[child], child);
+      }
+      if (openChildren.size === 0) continue;
+      for (const child of this.tree.children(node)) {
+        const oldChild = openChildren.get(this.tree.func[child]);
+        if (oldChild !== undefined) pairs.push([oldChild, child]);
+      }
+    }
+    return pairs.length > 1;
+  }
+
+  /** Brings `nodes` and `depths` up to date. */
+  update(): void {
+    if (!this.isStale) return;
+    this.isStale = false;
+    this.nodes = [];
+    this.depths = [];
+    const levels = [{ children: this.tree.children(ROOT), next: 0 }];
+    while (levels.length > 0) {
+      const level = levels[levels.length - 1];
+      if (level.next === level.children.length) {
+        levels.pop();
+        continue;
+      }
+      const node = level.children[level.next++];
+      this.nodes.push(node);
+      this.depths.push(levels.length - 1);
+      if (this.open.has(node)) levels.push({ children: this.tree.children(node), next: 0 });
+    }
+  }
+}

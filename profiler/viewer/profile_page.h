@@ -1,0 +1,32 @@
+// A profile as one HTML file that needs nothing else; see docs/viewer.md.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profiler/analysis/view.h"
+#include "profiler/base/result.h"
+#include "profiler/model/profile.h"
+
+namespace tickwell {
+
+struct PageOptions {
+  // The files that the profile was read from, or the two that are compared, for
+  // the command line that the page shows.
+  std::vector<std::string> inputs;
+  // The page opens on this view, and its user can step back from it. Only the
+  // label filters leave samples out of the file.
+  ViewOptions view;
+  bool omits_source = false;
+};
+
+// The recording's title, or else the names of its files.
+std::string ProfileTitle(const Profile& profile, const PageOptions& options);
+
+// Both fail if the view names something that the profile does not have.
+Result<std::string> ProfilePage(Profile profile, const PageOptions& options);
+Result<std::string> ComparisonPage(Profile before, Profile after,
+                                   const PageOptions& options);
+
+}  // namespace tickwell

@@ -1,0 +1,123 @@
+// Holds the page's analysis to the C++ one: for generated profiles and views, the command line
+// that the page shows must print the page's figures.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { page, profileInPage } from "./page_modules.mjs";
+import { randomSource, randomState } from "./random_views.mjs";
+import { makeProfile, shell } from "./tools.mjs";
+
+const PROFILES = 10;
+const VIEWS_OF_EACH = 30;
+
+const figures = (self, total) => [self.weight, total.weight, self.ticks, total.ticks];
+const reportedFigures = (row) => [row.self, row.total, row.self_samples, row.total_samples];
+
+/** Collapsed resources get their ids in the order of use, so only names can be compared. */
+function nameOf(profile, func) {
+  return page.displayName(profile, func);
+}
+
+function treeByPath(profile, tree) {
+  const rows = {};
+  const pending = [...tree.children(page.ROOT)];
+  for (const node of pending) {
+    const path = page.pathOf(tree, node).map((func) => nameOf(profile, func));
+    const category = page.CATEGORY_NAMES[tree.category[node]];
+    rows[path.join(";")] = [...figures(tree.self.get(node), tree.total.get(node)), category];
+    pending.push(...tree.children(node));
+  }
+  return rows;
+}
+
+function reportedTreeByPath(report) {
+  const path = [];
+  const entries = report.tree.map((row) => {
+    path.splice(row.depth - 1, path.length, row.display_name);
+    return [path.join(";"), [...reportedFigures(row), row.category]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function totalsByName(profile, { self, total }) {
+  const entry = (func) => [nameOf(profile, func), figures(self.get(func), total.get(func))];
+  return Object.fromEntries(Array.from(total.usedRows(), entry));
+}
+
+function reportedByName(rows) {
+  return Object.fromEntries(rows.map((row) => [row.display_name, reportedFigures(row)]));
+}
+
+function lineRows(profile, view) {
+  const rows = [];
+  for (let func = 0; func < profile.fileFunctionCount; func++) {
+    const { rowOfLine, self, total } = page.lineTotals(profile, view.stacks, view.rowSelf, func);
+    for (const [line, row] of rowOfLine) {
+      rows.push(`${[func, line, ...figures(self.get(row), total.get(row))]}`);
+    }
+  }
+  return rows.sort();
+}
+
+function checkView(profile, state, view) {
+  const command = page.commandLine(profile, state);
+  const count = page.functionCount(profile);
+  const functions = page.functionTotals(view.upright, count);
+  const subject = functions.total.usedRows().find((func) => func < profile.fileFunctionCount);
+  const callers =
+    subject === undefined ? "" : `--callers '${page.functionName(profile, subject)} #${subject}'`;
+  const report = JSON.parse(shell(`${command} --top 0 --json ${callers}`));
+
+  assert.equal(view.tree.total.weight(page.ROOT), report.total, command);
+  assert.deepEqual(totalsByName(profile, functions), reportedByName(report.functions), command);
+  if (state.tab === "source") {
+    const lines = report.lines.map((row) => `${[row.id, row.line, ...reportedFigures(row)]}`);
+    assert.deepEqual(lineRows(profile, view), lines.sort(), command);
+  } else {
+    assert.deepEqual(treeByPath(profile, view.tree), reportedTreeByPath(report), command);
+  }
+  if (subject === undefined) return;
+  for (const [sum, rows] of [
+    [page.callerTotals, report.callers],
+    [page.calleeTotals, report.callees],
+  ]) {
+    const totals = sum(view.upright, count, subject);
+    assert.deepEqual(totalsByName(profile, totals), reportedByName(rows), command);
+  }
+}
+
+test("the page's command line prints the page's figures for generated views", async () => {
+  const kindsSeen = new Set();
+  for (let seed = 0; seed < PROFILES; seed++) {
+    const profile = await profileInPage("convert", makeProfile("random", seed));
+    const makeView = page.viewMaker(profile);
+    const random = randomSource(seed);
+    for (let round = 0; round < VIEWS_OF_EACH; round++) {
+      const state = randomState(profile, makeView, random);
+      const view = makeView(state, page.searchDrops(state));
+      checkView(profile, state, view);
+      if (view.upright.size > 1) for (const { kind } of state.transforms) kindsSeen.add(kind);
+    }
+  }
+  assert.equal(kindsSeen.size, 10);
+});
+
+test("a page opens on the view that its command asked for", async () => {
+  const file = makeProfile("random", 1);
+  const flags = `--thread worker --range 0.02, --implementation script --collapse-resource lib.lua
+    --implementation combined --merge-function B --search a --search e --sample-type samples`;
+  const words = flags.split(/\s+/);
+  const profile = await profileInPage("convert", file, ...words);
+  const state = page.firstState(profile);
+  const view = page.viewMaker(profile)(state, false);
+  const report = JSON.parse(
+    shell(`tickwell report ${file} ${words.join(" ")} --tree --top 0 --json`),
+  );
+  assert.ok(report.tree.length > 5);
+  assert.deepEqual(treeByPath(profile, view.tree), reportedTreeByPath(report));
+  assert.deepEqual(
+    state.transforms.map((step) => page.breadcrumb(profile, step)),
+    report.breadcrumbs.slice(1),
+  );
+  checkView(profile, state, view);
+});
