@@ -45,7 +45,7 @@ class LineAnswerer {
   explicit LineAnswerer(Symbolizer& symbolizer) : symbolizer_(symbolizer) {}
 
   Status Feed(std::string_view bytes) {
-    const Status answered = AnswerWholeLines(bytes);
+    Status answered = AnswerWholeLines(bytes);
     TW_RETURN_IF_ERROR(WriteAnswers(out_));
     return answered;
   }

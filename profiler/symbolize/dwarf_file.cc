@@ -156,7 +156,7 @@ std::unique_ptr<DwarfFile> DwarfFile::Empty(const ElfFile& owner) {
   auto empty = std::make_unique<DwarfFile>(owner);
   Damage ignored;
   // libdw refuses a file in which every section is empty.
-  empty->BuildImage({{".debug_line", {"", 1}, Compression::kNone, 1}}, ignored);
+  empty->BuildImage({{".debug_line", " ", Compression::kNone, 1}}, ignored);
   empty->dwarf_ =
       dwarf_begin_elf(empty->image_elf_.get(), DWARF_C_READ, nullptr);
   return empty;
