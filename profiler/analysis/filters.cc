@@ -28,6 +28,11 @@ std::string ThreadName(const Thread& thread) {
   return thread.tid == 0 ? "main" : fmt::format("thread {}", thread.tid);
 }
 
+bool IsAmong(const Thread& thread, std::span<const std::string> names) {
+  return std::ranges::any_of(
+      names, [&](const std::string& name) { return IsCalled(thread, name); });
+}
+
 Status KeepThreads(std::span<const std::string> names, Profile& profile) {
   for (const std::string& name : names) {
     if (std::ranges::none_of(profile.threads, [&](const Thread& thread) {
@@ -37,10 +42,8 @@ Status KeepThreads(std::span<const std::string> names, Profile& profile) {
                   name, ListThreads(profile));
     }
   }
-  std::erase_if(profile.threads, [&](const Thread& thread) {
-    return std::ranges::none_of(
-        names, [&](const std::string& name) { return IsCalled(thread, name); });
-  });
+  std::erase_if(profile.threads,
+                [&](const Thread& thread) { return !IsAmong(thread, names); });
   return {};
 }
 

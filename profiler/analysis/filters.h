@@ -27,8 +27,10 @@ struct LabelFilter {
 // A thread's name, or else "thread TID", or else "main".
 std::string ThreadName(const Thread& thread);
 
-// Keeps the threads that have one of these names or ids. A name that no thread
-// has is an error.
+// Whether the thread has one of these names or ids.
+bool IsAmong(const Thread& thread, std::span<const std::string> names);
+
+// Keeps the threads among `names`. A name that no thread has is an error.
 Status KeepThreads(std::span<const std::string> names, Profile& profile);
 
 // Fails if a thread's samples have no times.

@@ -32,8 +32,9 @@ Result<Transform> ResolveNames(const TransformRequest& request,
   return transform;
 }
 
-std::string FirstBreadcrumb(const Profile& profile) {
-  const auto& threads = profile.threads;
+}  // namespace
+
+std::string FirstBreadcrumb(std::span<const Thread> threads) {
   const bool has_one_name =
       !threads.empty() &&
       std::ranges::all_of(threads, [&](const Thread& other) {
@@ -43,8 +44,6 @@ std::string FirstBreadcrumb(const Profile& profile) {
                      has_one_name ? ThreadName(threads.front())
                                   : fmt::format("{} threads", threads.size()));
 }
-
-}  // namespace
 
 Status SelectSamples(const ViewOptions& options, Profile& profile) {
   if (!options.threads.empty()) {
@@ -84,7 +83,7 @@ Result<View> ReshapeStacks(const ViewOptions& options, Profile& profile) {
   TW_RETURN_IF_ERROR(transforms);
   View view = {.transforms = std::move(*transforms),
                .implementation = options.implementation,
-               .breadcrumbs = {FirstBreadcrumb(profile)}};
+               .breadcrumbs = {FirstBreadcrumb(profile.threads)}};
   for (const Transform& transform : view.transforms) {
     ApplyTransform(transform, profile);
     view.breadcrumbs.push_back(Breadcrumb(profile, transform));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ struct View {
   // `Complete "thread name"`, then one for each transform.
   std::vector<std::string> breadcrumbs;
 };
+
+// `Complete "main"`, or `Complete "3 threads"` if their names differ.
+std::string FirstBreadcrumb(std::span<const Thread> threads);
 
 // The steps that leave the call tree's shape to the user: threads, range,
 // labels and the interpreter's frames.

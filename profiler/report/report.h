@@ -16,7 +16,6 @@
 
 namespace tickwell {
 
-inline constexpr size_t kDefaultTop = 20;
 inline constexpr uint32_t kDefaultDepth = 200;
 
 struct ReportOptions {

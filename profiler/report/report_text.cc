@@ -129,19 +129,7 @@ class TextPrinter {
     }
     Field("Total:", total);
 
-    const View& view = report_.view;
-    const bool is_filtered = view.implementation != Implementation::kCombined;
-    if (is_filtered || !view.transforms.empty()) {
-      std::string trail;
-      for (const std::string& breadcrumb : view.breadcrumbs) {
-        trail += (trail.empty() ? "" : " > ") + breadcrumb;
-      }
-      if (is_filtered) {
-        trail +=
-            fmt::format(", {} frames", ImplementationName(view.implementation));
-      }
-      Field("View:", trail);
-    }
+    Field("View:", DescribeView(report_.view));
     if (report_.total.samples != report_.unfiltered.samples) {
       Field("Shown:",
             fmt::format(
@@ -151,13 +139,8 @@ class TextPrinter {
   }
 
   void PrintCaveats() {
-    for (const Counter& counter : profile_.recording.counters) {
-      if (!counter.is_loss || counter.value == 0) continue;
-      const std::string value = counter.name.ends_with("_ns")
-                                    ? FormatNanoseconds(counter.value)
-                                    : std::to_string(counter.value);
-      Field("Lost:",
-            fmt::format("{} {}: {}", value, counter.name, counter.description));
+    for (const std::string& loss : DescribeLosses(profile_.recording)) {
+      Field("Lost:", loss);
     }
     for (const std::string& warning : profile_.recording.warnings) {
       Field("Warning:", warning);
@@ -174,11 +157,7 @@ class TextPrinter {
     for (const Share& share : shares.first(shown)) {
       Line("{}  {}", Cell(share.cost), ShareLabel(share));
     }
-    PrintLeftOut(shares.size() - shown);
-  }
-
-  void PrintLeftOut(size_t count) {
-    if (count > 0) Line("  ... and {} more; raise --top to see them", count);
+    text_ += DescribeLeftOut(shares.size() - shown);
   }
 
   std::span<const FunctionCost> ShownFunctions() const {
@@ -192,7 +171,7 @@ class TextPrinter {
       Line("{} {}  {}", Cell(cost.self), Cell(cost.total),
            FunctionLabel(profile_, function));
     }
-    PrintLeftOut(report_.function_count - ShownFunctions().size());
+    text_ += DescribeLeftOut(report_.function_count - ShownFunctions().size());
   }
 
   void PrintLines() {

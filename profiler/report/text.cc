@@ -69,4 +69,35 @@ std::string FunctionLabel(const Profile& profile, FunctionId function) {
   return Printable(label);
 }
 
+std::string DescribeLeftOut(size_t count) {
+  if (count == 0) return "";
+  return fmt::format("  ... and {} more; raise --top to see them\n", count);
+}
+
+std::string DescribeView(const View& view) {
+  const bool is_filtered = view.implementation != Implementation::kCombined;
+  if (!is_filtered && view.transforms.empty()) return "";
+  std::string text;
+  for (const std::string& breadcrumb : view.breadcrumbs) {
+    text += (text.empty() ? "" : " > ") + breadcrumb;
+  }
+  if (is_filtered) {
+    text += fmt::format(", {} frames", ImplementationName(view.implementation));
+  }
+  return text;
+}
+
+std::vector<std::string> DescribeLosses(const Recording& recording) {
+  std::vector<std::string> losses;
+  for (const Counter& counter : recording.counters) {
+    if (!counter.is_loss || counter.value == 0) continue;
+    const std::string value = counter.name.ends_with("_ns")
+                                  ? FormatNanoseconds(counter.value)
+                                  : std::to_string(counter.value);
+    losses.push_back(
+        fmt::format("{} {}: {}", value, counter.name, counter.description));
+  }
+  return losses;
+}
+
 }  // namespace tickwell

@@ -4,10 +4,15 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "profiler/analysis/view.h"
 #include "profiler/model/profile.h"
 
 namespace tickwell {
+
+// How many functions a table lists unless asked.
+inline constexpr size_t kDefaultTop = 20;
 
 // Valid UTF-8 in which each control character is spelled out, as "\x1b".
 std::string Printable(std::string_view text);
@@ -21,5 +26,14 @@ double Percent(double part, double whole);
 
 // Its display name, and a native function's library in brackets.
 std::string FunctionLabel(const Profile& profile, FunctionId function);
+
+// The line that ends a list cut by --top; empty if `count` is 0.
+std::string DescribeLeftOut(size_t count);
+
+// The breadcrumbs and the implementation filter; empty if nothing was reshaped.
+std::string DescribeView(const View& view);
+
+// "12 ring_full: its description", for each loss that is not zero.
+std::vector<std::string> DescribeLosses(const Recording& recording);
 
 }  // namespace tickwell

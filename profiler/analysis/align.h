@@ -1,0 +1,43 @@
+// Puts two profiles on one set of tables, in which a function that both have is
+// one row. A transform or a call tree then covers both at once.
+
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "profiler/base/result.h"
+#include "profiler/model/profile.h"
+
+namespace tickwell {
+
+struct AlignedProfiles {
+  // Has the later profile's recording, names, lines and ids, and one column of
+  // weights. Each sample's time counts from the start of its own recording.
+  Profile profile;
+  size_t before_thread_count = 0;  // They come first.
+  Recording before_recording;
+  // What a reader must know about the comparison itself.
+  std::vector<std::string> warnings;
+
+  std::span<const Thread> before() const {
+    return std::span(profile.threads).first(before_thread_count);
+  }
+  std::span<const Thread> after() const {
+    return std::span(profile.threads).subspan(before_thread_count);
+  }
+};
+
+// Unnamed code that only one profile has cannot be matched, so it becomes one
+// function for each library, "libc.so.6+0x...", or "0x..." outside them.
+//
+// If one profile has only counts, shares are compared, with a warning. Other
+// differences of unit are an error.
+Result<AlignedProfiles> AlignProfiles(Profile before, Profile after);
+
+// Scales the earlier profile's weights to the later one's total.
+void NormalizeBefore(AlignedProfiles& aligned);
+
+}  // namespace tickwell
