@@ -1,0 +1,143 @@
+#include "profiler/record/dispatcher.h"
+
+#include <algorithm>
+
+namespace tickwell {
+namespace {
+
+constexpr int64_t kSafepointPatienceNs = 2 * kSecondNs;
+constexpr int64_t kFirstNameCheckNs = 10 * kMillisecondNs;
+constexpr int64_t kLastNameCheckNs = 2 * kSecondNs;
+// Marks the serial of a thread known only by a number that a runtime gave.
+constexpr uint64_t kHandedThreadBit = uint64_t{1} << 63;
+
+template <typename Work>
+void CountingOutOfMemory(Work work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    ProcessCounts().Add(Count::kOutOfMemory);
+  }
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(CodeRegistry& registry, ThreadTable& threads,
+                       EventQueue& events)
+    : registry_(registry),
+      threads_(threads),
+      events_(events),
+      safepoints_(registry,
+                  [this](const ThreadIdentity& thread, const Tick& tick) {
+                    Record(thread, tick);
+                  }) {}
+
+void Dispatcher::Drain(bool is_final) {
+  EventQueue::Batch batch = events_.Take();
+  std::vector<ThreadState*> threads;
+  CountingOutOfMemory([&] { threads = threads_.List(); });
+
+  int64_t next_tick_ns = 0;
+  for (Event& event : batch.events) {
+    if (next_tick_ns <= event.time_ns) {
+      next_tick_ns = DrainRings(threads, event.time_ns);
+    }
+    CountingOutOfMemory([&] { Apply(event, threads); });
+  }
+  DrainRings(threads, batch.until_ns);
+  safepoints_.GiveUpBefore(is_final ? INT64_MAX
+                                    : batch.until_ns - kSafepointPatienceNs);
+  for (ThreadState* thread : threads) {
+    const bool was_sampled = thread->next_name_check_ns != 0;
+    if (was_sampled && (is_final || thread->name_changed)) RefreshName(*thread);
+  }
+  CollectCounts(threads);
+}
+
+void Dispatcher::ForgetThread(ThreadState& thread) {
+  safepoints_.GiveUpOn(thread.identity);
+  for (Session* session : sessions_) {
+    session->ForgetThread(thread.identity.serial);
+  }
+}
+
+const ThreadIdentity& Dispatcher::Identify(ThreadState& thread,
+                                           int64_t now_ns) {
+  if (now_ns >= thread.next_name_check_ns) {
+    thread.name_check_gap_ns = std::clamp(2 * thread.name_check_gap_ns,
+                                          kFirstNameCheckNs, kLastNameCheckNs);
+    thread.next_name_check_ns = NowNs() + thread.name_check_gap_ns;
+    RefreshName(thread);
+  }
+  return thread.identity;
+}
+
+int64_t Dispatcher::DrainRings(const std::vector<ThreadState*>& threads,
+                               int64_t until_ns) {
+  int64_t next_ns = INT64_MAX;
+  for (ThreadState* thread : threads) {
+    SampleBuffers* buffers = thread->buffers;
+    if (buffers == nullptr) continue;
+    while (const std::optional<Tick> tick = buffers->ring.Peek()) {
+      if (tick->header.time_ns > until_ns) {
+        next_ns = std::min(next_ns, tick->header.time_ns);
+        break;
+      }
+      CountingOutOfMemory(
+          [&] { Dispatch(*thread, *tick, buffers->max_depth); });
+      buffers->ring.Pop();
+    }
+  }
+  return next_ns;
+}
+
+void Dispatcher::Dispatch(ThreadState& thread, const Tick& tick,
+                          uint32_t max_depth) {
+  registry_.ReadNotes(tick.notes);
+  const ThreadIdentity& identity = Identify(thread, tick.header.time_ns);
+  if (tick.header.source == TickSource::kSafepoint) {
+    safepoints_.Complete(tick, max_depth);
+  } else if (tick.header.safepoint_stack != 0) {
+    safepoints_.Hold(identity, tick);
+  } else {
+    Record(identity, tick);
+  }
+}
+
+void Dispatcher::Apply(Event& event, const std::vector<ThreadState*>& threads) {
+  if (auto* code_event = std::get_if<CodeEvent>(&event.what)) {
+    return registry_.Apply(event.vm, std::move(*code_event));
+  }
+  HandedTick& handed = std::get<HandedTick>(event.what);
+  handed.header.time_ns = event.time_ns;
+  const Tick tick = {handed.header, handed.frames};
+  ProcessCounts().Add(Count::kTicks);
+  for (ThreadState* thread : threads) {
+    if (thread->identity.tid == handed.tid) {
+      return Record(Identify(*thread, event.time_ns), tick);
+    }
+  }
+  Record({handed.tid | kHandedThreadBit, handed.tid,
+          fmt::format("thread {}", handed.tid)},
+         tick);
+}
+
+void Dispatcher::Record(const ThreadIdentity& thread, const Tick& tick) {
+  for (Session* session : sessions_) session->AddTick(thread, tick);
+}
+
+void Dispatcher::RefreshName(ThreadState& thread) {
+  CountingOutOfMemory([&] {
+    if (!threads_.RefreshName(thread)) return;
+    for (Session* session : sessions_) session->Rename(thread.identity);
+  });
+}
+
+void Dispatcher::CollectCounts(const std::vector<ThreadState*>& threads) {
+  Counts counts;
+  ProcessCounts().MoveInto(counts);
+  for (ThreadState* thread : threads) thread->counts.MoveInto(counts);
+  for (Session* session : sessions_) session->AddCounts(counts);
+}
+
+}  // namespace tickwell

@@ -1,0 +1,46 @@
+#include "profiler/record/entry_table.h"
+
+namespace tickwell {
+
+EntryRef EntryTable::Intern(const FunctionInfo& function, SharedId shared_id) {
+  const std::shared_ptr<InternedEntry> entry(
+      new InternedEntry, [this](InternedEntry* dead) { Destroy(dead); });
+  entry->name_prefix = Retain(function.prefix.c_str());
+  entry->name = Retain(function.name.c_str());
+  entry->resource_name = Retain(function.resource.c_str());
+  entry->shared_id = shared_id;
+  entry->line = function.line;
+  entry->tag = function.tag;
+  const auto [slot, is_new] = entries_.insert(entry.get());
+  if (is_new) entry->serial = ++last_serial_;
+  return (*slot)->shared_from_this();
+}
+
+const char* EntryTable::Retain(std::string_view text) {
+  auto slot = strings_.find(text);
+  if (slot == strings_.end()) {
+    auto copy = std::make_unique<char[]>(text.size() + 1);
+    text.copy(copy.get(), text.size());
+    const std::string_view key(copy.get(), text.size());
+    slot = strings_.try_emplace(key, CountedString{std::move(copy)}).first;
+  }
+  ++slot->second.uses;
+  return slot->second.text.get();
+}
+
+void EntryTable::Release(const char* text) {
+  if (text == nullptr) return;
+  const auto slot = strings_.find(std::string_view(text));
+  if (--slot->second.uses == 0) strings_.erase(slot);
+}
+
+void EntryTable::Destroy(InternedEntry* entry) {
+  // One without a serial turned out to be a duplicate, and is not in the table.
+  if (entry->serial != 0) entries_.erase(entry);
+  Release(entry->name_prefix);
+  Release(entry->name);
+  Release(entry->resource_name);
+  delete entry;
+}
+
+}  // namespace tickwell

@@ -1,0 +1,154 @@
+#include "profiler/record/frame_resolver.h"
+
+#include <fmt/format.h>
+
+#include "profiler/unwind/modules.h"
+
+namespace tickwell {
+namespace {
+
+// Code that comes and goes leaves stale answers behind; past this many, all are
+// dropped.
+constexpr size_t kMaxCachedFrames = 1 << 18;
+
+constexpr const char* kRemarkNames[] = {"[truncated]", "[incomplete]",
+                                        "[blocked]", "[waiting for CPU]",
+                                        "[unknown]"};
+
+FunctionKind KindOf(CodeTag tag) {
+  if (tag == CodeTag::kFunction) return FunctionKind::kScript;
+  return tag == CodeTag::kBuiltin ? FunctionKind::kBuiltin
+                                  : FunctionKind::kNative;
+}
+
+}  // namespace
+
+const FrameResolver::Resolved& FrameResolver::Refresh(const RawFrame& frame) {
+  if (cache_.size() + inlined_.size() >= kMaxCachedFrames) {
+    cache_.clear();
+    inlined_.clear();
+    functions_by_serial_.clear();
+  }
+  Resolved resolved = {.epoch = registry_.epoch()};
+  if (frame.kind == FrameKind::kRemark) {
+    resolved.frame = ResolveRemark(static_cast<Remark>(frame.value));
+  } else if (frame.kind == FrameKind::kScript) {
+    resolved = ResolveScript(frame);
+  } else if (const CodeMap::Hit hit = registry_.FindCode(frame); hit.code) {
+    resolved = ResolveCode(**hit.code, hit.offset);
+  } else {
+    resolved.frame = ResolveNative(frame);
+  }
+  return cache_[frame] = resolved;
+}
+
+FrameResolver::Resolved FrameResolver::ResolveScript(const RawFrame& frame) {
+  const InternedEntry* entry = registry_.FindFunction(frame.vm, frame.value);
+  if (entry == nullptr) {
+    ++counts_[Count::kUnnamedFrames];
+    return {.frame = ResolveRemark(Remark::kUnknown)};
+  }
+  const Category category = entry->tag == CodeTag::kFunction
+                                ? Category::kInterpreter
+                                : Category::kNative;
+  return {.epoch = registry_.epoch(),
+          .frame = profile_.frames.Intern({.function = FunctionOf(*entry),
+                                           .line = frame.line,
+                                           .category = category})};
+}
+
+FrameResolver::Resolved FrameResolver::ResolveCode(const Code& code,
+                                                   size_t offset) {
+  const bool interpreted = code.tier == "interpreter";
+  Frame frame = {
+      .category = interpreted ? Category::kInterpreter : Category::kJit,
+      .subcategory = interpreted || code.tier.empty()
+                         ? StringId::kEmpty
+                         : profile_.strings.Intern(code.tier)};
+  Resolved resolved = {.epoch = registry_.epoch(),
+                       .first_inlined = static_cast<uint32_t>(inlined_.size())};
+  code.PositionsAt(offset, positions_);
+  for (const SourcePosition& position : positions_) {
+    frame.function = FunctionOf(*position.entry);
+    frame.line = position.line;
+    const FrameId id = profile_.frames.Intern(frame);
+    if (frame.is_inlined) {
+      inlined_.push_back(id);
+      ++resolved.inlined_count;
+    } else {
+      resolved.frame = id;
+    }
+    frame.is_inlined = true;
+  }
+  return resolved;
+}
+
+FrameId FrameResolver::ResolveNative(const RawFrame& raw) {
+  const auto known = native_frames_.find(raw);
+  if (known != native_frames_.end()) return known->second;
+
+  const unwind::CodeAddress code{raw.value};
+  Frame frame = {.is_runtime_internal = raw.kind == FrameKind::kFoldedNative,
+                 .address = unwind::AddressOf(code)};
+  if (const unwind::Module* module = unwind::ModuleOf(code)) {
+    const std::string_view library =
+        module->path.substr(module->path.rfind('/') + 1);
+    const uintptr_t start = unwind::FunctionStart(code);
+    frame.address -= module->bias;
+    frame.category = Category::kNative;
+    frame.function = profile_.InternNativeFunction(
+        fmt::format("{}+{:#x}", library,
+                    start != 0 ? start - module->bias : frame.address),
+        library);
+    frame.module = profile_.modules.Intern(
+        {.path = profile_.strings.Intern(module->path),
+         .build_id = profile_.strings.Intern(
+             fmt::format("{:02x}", fmt::join(module->build_id, ""))),
+         .needs_symbols = true});
+  } else {
+    frame.function =
+        profile_.InternNativeFunction(fmt::format("{:#x}", frame.address), "");
+  }
+  const FrameId id = profile_.frames.Intern(frame);
+  native_frames_.try_emplace(raw, id);
+  return id;
+}
+
+FrameId FrameResolver::ResolveRemark(Remark remark) {
+  const bool off_cpu =
+      remark == Remark::kBlocked || remark == Remark::kWaitingForCpu;
+  return profile_.frames.Intern(
+      {.function = profile_.functions.Intern(
+           {.name = profile_.strings.Intern(kRemarkNames[Index(remark)]),
+            .kind = FunctionKind::kBuiltin}),
+       .category = off_cpu ? Category::kIdle : Category::kOther});
+}
+
+FunctionId FrameResolver::FunctionOf(const InternedEntry& entry) {
+  const bool is_shared = entry.shared_id != SharedId::kNone;
+  const std::pair identity(entry.shared_id, entry.tag);
+  if (is_shared) {
+    const auto known = functions_by_shared_id_.find(identity);
+    if (known != functions_by_shared_id_.end()) return known->second;
+  } else {
+    const auto known = functions_by_serial_.find(entry.serial);
+    if (known != functions_by_serial_.end()) return known->second;
+  }
+
+  Function function = {
+      .name = profile_.strings.Intern(
+          *entry.name_prefix == '\0'
+              ? std::string_view(entry.name)
+              : std::string_view(std::string(entry.name_prefix) + entry.name)),
+      .kind = KindOf(entry.tag),
+      .file = profile_.strings.Intern(entry.resource_name),
+      .line = entry.line};
+  function.resource = profile_.resources.Intern({.name = function.file});
+  const FunctionId first = profile_.functions.Intern(function);
+  if (!is_shared) return functions_by_serial_[entry.serial] = first;
+  function.ordinal = next_ordinals_[first]++;
+  return functions_by_shared_id_[identity] =
+             profile_.functions.Intern(function);
+}
+
+}  // namespace tickwell

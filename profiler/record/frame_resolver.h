@@ -1,0 +1,76 @@
+// FrameResolver turns a tick's frames into rows of one profile's tables.
+//
+// Each distinct frame is looked up once per epoch of the registry, and costs
+// one probe after that. Threads: one at a time.
+
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "profiler/base/tables.h"
+#include "profiler/model/profile.h"
+#include "profiler/record/code_registry.h"
+#include "profiler/record/counters.h"
+#include "profiler/record/tick.h"
+
+namespace tickwell {
+
+class FrameResolver {
+ public:
+  FrameResolver(CodeRegistry& registry, Profile& profile, Counts& counts)
+      : registry_(registry), profile_(profile), counts_(counts) {}
+
+  // The stack in which `caller` has called `frame`, and what is inlined there.
+  StackId Push(StackId caller, const RawFrame& frame) {
+    const auto known = cache_.find(frame);
+    const Resolved& resolved =
+        known != cache_.end() && known->second.epoch == registry_.epoch()
+            ? known->second
+            : Refresh(frame);
+    StackId stack = profile_.stacks.Intern(caller, resolved.frame);
+    for (uint32_t i = 0; i < resolved.inlined_count; ++i) {
+      stack =
+          profile_.stacks.Intern(stack, inlined_[resolved.first_inlined + i]);
+    }
+    return stack;
+  }
+
+ private:
+  struct Resolved {
+    uint32_t epoch = 0;  // Zero for an answer that is not to be kept.
+    FrameId frame = {};
+    uint32_t first_inlined = 0;
+    uint32_t inlined_count = 0;
+  };
+  struct RawFrameTraits {
+    static uint64_t Hash(const RawFrame& frame) {
+      uint64_t rest = 0;
+      __builtin_memcpy(&rest, &frame.line, sizeof(rest));
+      return frame.value + rest * 0x9e3779b97f4a7c15;
+    }
+    static bool IsMatch(const RawFrame& a, const RawFrame& b) { return a == b; }
+  };
+
+  const Resolved& Refresh(const RawFrame& frame);
+  Resolved ResolveScript(const RawFrame& frame);
+  Resolved ResolveCode(const Code& code, size_t offset);
+  FrameId ResolveNative(const RawFrame& frame);
+  FrameId ResolveRemark(Remark remark);
+  FunctionId FunctionOf(const InternedEntry& entry);
+
+  CodeRegistry& registry_;
+  Profile& profile_;
+  Counts& counts_;
+  Map<RawFrame, Resolved, "resolved frames", RawFrameTraits> cache_;
+  std::vector<FrameId> inlined_;
+  std::vector<SourcePosition> positions_;
+  // These never go stale, which keeps a new epoch cheap.
+  Map<RawFrame, FrameId, "native frames", RawFrameTraits> native_frames_;
+  Map<uint64_t, FunctionId, "functions by entry"> functions_by_serial_;
+  Map<std::pair<SharedId, CodeTag>, FunctionId, "functions by shared id">
+      functions_by_shared_id_;
+  Map<FunctionId, uint32_t, "functions that look alike"> next_ordinals_;
+};
+
+}  // namespace tickwell

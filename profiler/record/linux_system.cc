@@ -1,0 +1,136 @@
+#include "profiler/record/linux_system.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+
+#include "profiler/unwind/registers.h"
+
+extern "C" void* __libc_stack_end;
+
+namespace tickwell {
+namespace {
+
+// Without the final newline; empty if it cannot be read.
+std::string ReadTaskFile(pid_t tid, const char* name) {
+  const int fd = open(fmt::format("/proc/self/task/{}/{}", tid, name).c_str(),
+                      O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return {};
+  char text[512];
+  const ssize_t size = read(fd, text, sizeof(text));
+  close(fd);
+  return size > 0 ? std::string(text, size - 1) : std::string();
+}
+
+// Not opendir, which would use the host's malloc.
+std::vector<int> ListNumbers(const char* folder) {
+  std::vector<int> numbers;
+  const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0) return numbers;
+  alignas(dirent64) char buffer[4096];
+  ssize_t size = 0;
+  while ((size = getdents64(fd, buffer, sizeof(buffer))) > 0) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(buffer + at);
+      if (entry->d_name[0] != '.') numbers.push_back(std::atoi(entry->d_name));
+      at += entry->d_reclen;
+    }
+  }
+  close(fd);
+  return numbers;
+}
+
+}  // namespace
+
+std::vector<pid_t> ListThreads() { return ListNumbers("/proc/self/task"); }
+
+bool ThreadExists(pid_t tid) { return tgkill(getpid(), tid, 0) == 0; }
+
+bool MainThreadHasEnded() {
+  // "pid (name) state ...", where the name may hold anything.
+  const std::string stat = ReadTaskFile(getpid(), "stat");
+  const size_t name_end = stat.rfind(')');
+  return name_end != std::string::npos && stat.compare(name_end, 3, ") Z") == 0;
+}
+
+std::string SystemThreadName(pid_t tid) { return ReadTaskFile(tid, "comm"); }
+
+std::string ProcessName() { return program_invocation_short_name; }
+
+std::string WorkingDirectory() {
+  char path[PATH_MAX];
+  return getcwd(path, sizeof(path)) != nullptr ? path : "";
+}
+
+unwind::AddressRange OwnStack() {
+  // For the main thread, pthread_getattr_np would parse /proc/self/maps.
+  if (gettid() == getpid()) return MainStack();
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* low = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &low, &size);
+  pthread_attr_destroy(&attributes);
+  const auto start = reinterpret_cast<uintptr_t>(low);
+  return {start, start + size};
+}
+
+unwind::AddressRange MainStack() {
+  // The kernel maps nothing else this close below the stack.
+  constexpr rlim_t kReservedBytes = 64 << 20;
+  rlimit limit = {};
+  getrlimit(RLIMIT_STACK, &limit);
+  const auto top = reinterpret_cast<uintptr_t>(__libc_stack_end);
+  return {top - std::min(limit.rlim_cur, kReservedBytes), top};
+}
+
+ThreadPosition ReadThreadPosition(pid_t tid) {
+  // "running", or the call's number and arguments and then "SP PC".
+  const std::string text = ReadTaskFile(tid, "syscall");
+  if (text == "running") return {.state = ThreadPosition::kRunnable};
+  const size_t pc_at = text.rfind(' ');
+  if (pc_at == std::string::npos || pc_at == 0) return {};
+  const size_t sp_at = text.rfind(' ', pc_at - 1);
+  if (sp_at == std::string::npos) return {};
+  return {.state = ThreadPosition::kBlocked,
+          .sp = std::strtoull(&text[sp_at], nullptr, 16),
+          .pc = std::strtoull(&text[pc_at], nullptr, 16)};
+}
+
+bool UseOwnDescriptors() {
+  if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) != 0) {
+    // Before Linux 5.9.
+    if (unshare(CLONE_FILES) != 0) return false;
+    for (const int fd : ListNumbers("/proc/thread-self/fd")) close(fd);
+  }
+  // So that a stray write to a standard stream cannot reach a file of ours.
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) open("/dev/null", O_RDWR);
+  return true;
+}
+
+void FutexWait(const std::atomic<uint32_t>& word, uint32_t expected,
+               int64_t timeout_ns) {
+  const timespec timeout = ToTimespec(std::max<int64_t>(timeout_ns, 0));
+  unwind::RawSyscall(SYS_futex, reinterpret_cast<uintptr_t>(&word),
+                     FUTEX_WAIT_PRIVATE, expected,
+                     reinterpret_cast<uintptr_t>(&timeout));
+}
+
+void FutexWakeAll(const std::atomic<uint32_t>& word) {
+  unwind::RawSyscall(SYS_futex, reinterpret_cast<uintptr_t>(&word),
+                     FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+}  // namespace tickwell

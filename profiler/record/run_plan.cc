@@ -1,0 +1,141 @@
+#include "profiler/record/run_plan.h"
+
+#include <unistd.h>
+
+#include "profiler/record/signal_handler.h"
+
+namespace tickwell {
+namespace {
+
+constexpr uint32_t kMaxAskedFrequencyHz = 1'000'000;
+constexpr uint32_t kDefaultMaxDepth = 1024;
+constexpr uint32_t kLargestMaxDepth = 1 << 18;
+constexpr uint32_t kDefaultOverheadPercent = 10;
+constexpr uint32_t kKnownFlags = TW_PROFILE_NO_TIMELINE | TW_PROFILE_NO_THREAD |
+                                 TW_PROFILE_FILE_ONLY | TW_PROFILE_APPEND;
+
+const char* FindInvalidOption(const tw_profile_options& options) {
+  const bool no_thread = (options.flags & TW_PROFILE_NO_THREAD) != 0;
+  const bool wall = options.mode == TW_MODE_WALL;
+  if (options.mode > TW_MODE_WALL) return "unknown mode";
+  if (options.engine > TW_ENGINE_MANUAL) return "unknown engine";
+  if ((options.flags & ~kKnownFlags) != 0) return "unknown flags";
+  if (options.frequency_hz > kMaxAskedFrequencyHz) {
+    return "frequency_hz is above 1,000,000";
+  }
+  if (options.max_depth > kLargestMaxDepth) return "max_depth is above 262,144";
+  if (options.overhead_percent > 90) return "overhead_percent is above 90";
+  if (options.signal != 0 && !IsUsableSignal(options.signal)) {
+    return "that signal cannot carry ticks";
+  }
+  if (no_thread && (wall || options.engine == TW_ENGINE_PERF)) {
+    return "wall mode and the perf engine need the collector's thread";
+  }
+  if (wall && options.engine == TW_ENGINE_MANUAL) {
+    return "wall mode needs a clock engine";
+  }
+  if ((options.flags & (TW_PROFILE_FILE_ONLY | TW_PROFILE_APPEND)) != 0 &&
+      options.path == nullptr) {
+    return "TW_PROFILE_FILE_ONLY and TW_PROFILE_APPEND need a path";
+  }
+  return nullptr;
+}
+
+// `asked` is zero for the default; `in_use` is zero if nothing is running.
+template <typename Number>
+OrRefusal<void> Share(const char* what, Number asked, Number in_use,
+                      Number fallback, Number& settled) {
+  if (asked != 0 && in_use != 0 && asked != in_use) {
+    return Refuse(TW_CONFLICT, "a running profile has set {} to {}", what,
+                  in_use);
+  }
+  settled = asked != 0 ? asked : in_use != 0 ? in_use : fallback;
+  return {};
+}
+
+OrRefusal<Engine> ChooseEngine(const tw_profile_options& options,
+                               std::optional<Engine> in_use) {
+  const Engine asked =
+      options.engine == TW_ENGINE_PERF ? Engine::kPerf : Engine::kTimer;
+  if (in_use) {
+    if (options.engine == TW_ENGINE_AUTO || asked == *in_use) return *in_use;
+    return Refuse(TW_CONFLICT, "a running profile uses the {} engine",
+                  EngineName(*in_use));
+  }
+  if (options.engine == TW_ENGINE_TIMER ||
+      (options.flags & TW_PROFILE_NO_THREAD) != 0) {
+    return Engine::kTimer;
+  }
+  const Status allowed = CheckPerfAllowed();
+  if (allowed) return Engine::kPerf;
+  if (options.engine == TW_ENGINE_AUTO) return Engine::kTimer;
+  return Refuse(TW_UNAVAILABLE, "{}", allowed.error().message);
+}
+
+OrRefusal<Sampling> PlanSampling(const tw_profile_options& options,
+                                 std::span<const std::shared_ptr<Run>> running,
+                                 int64_t requested_period_ns) {
+  Sampling in_use;
+  for (const auto& run : running) {
+    if (!in_use.engine) in_use = run->sampling;
+  }
+  Sampling sampling = {.period_ns = requested_period_ns};
+  TW_RETURN_IF_ERROR(Share("max_depth", options.max_depth, in_use.max_depth,
+                           kDefaultMaxDepth, sampling.max_depth));
+  TW_RETURN_IF_ERROR(Share("overhead_percent", options.overhead_percent,
+                           in_use.overhead_percent, kDefaultOverheadPercent,
+                           sampling.overhead_percent));
+  if (options.engine == TW_ENGINE_MANUAL) return sampling;
+  TW_RETURN_IF_ERROR(Share("the signal", options.signal, in_use.signal, SIGURG,
+                           sampling.signal));
+  const OrRefusal<Engine> engine = ChooseEngine(options, in_use.engine);
+  TW_RETURN_IF_ERROR(engine);
+  sampling.engine = *engine;
+  sampling.period_ns = RealPeriodNs(*engine, requested_period_ns);
+  return sampling;
+}
+
+}  // namespace
+
+OrRefusal<RunPlan> PlanRun(const tw_profile_options& options,
+                           std::span<const std::shared_ptr<Run>> running) {
+  if (const char* problem = FindInvalidOption(options)) {
+    return Refuse(TW_INVALID_ARGUMENT, "{}", problem);
+  }
+  const std::string name = options.name != nullptr ? options.name : "";
+  for (const auto& run : running) {
+    if (!name.empty() && run->session->options().recording.title == name) {
+      return Refuse(TW_CONFLICT, "a profile called \"{}\" is running", name);
+    }
+  }
+  const int64_t requested_ns =
+      kSecondNs /
+      (options.frequency_hz != 0 ? options.frequency_hz : kDefaultFrequencyHz);
+  const OrRefusal<Sampling> sampling =
+      PlanSampling(options, running, requested_ns);
+  TW_RETURN_IF_ERROR(sampling);
+
+  const std::optional<Engine> engine = sampling->engine;
+  const bool wall = options.mode == TW_MODE_WALL;
+  Recording recording = {.title = name,
+                         .engine = engine ? EngineName(*engine) : "manual",
+                         .mode = wall ? "wall" : "cpu",
+                         .directory = WorkingDirectory(),
+                         .period_ns = sampling->period_ns,
+                         .requested_period_ns = requested_ns,
+                         .start_unix_ns = ReadClock(CLOCK_REALTIME),
+                         .start_monotonic_ns = NowNs()};
+  if (sampling->period_ns != requested_ns) {
+    recording.warnings = {DescribeRateShortfall(*engine, requested_ns)};
+  }
+  return RunPlan{*sampling,
+                 {.recording = std::move(recording),
+                  .process_name = ProcessName(),
+                  .pid = static_cast<uint64_t>(getpid()),
+                  .manual = !engine,
+                  .wall = wall,
+                  .timeline = (options.flags & TW_PROFILE_NO_TIMELINE) == 0,
+                  .keep_samples = (options.flags & TW_PROFILE_FILE_ONLY) == 0}};
+}
+
+}  // namespace tickwell

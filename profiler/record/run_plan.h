@@ -1,0 +1,25 @@
+// Settles how a new profile will be sampled, beside those that are running.
+
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "profiler/record/collector.h"
+#include "profiler/record/refusal.h"
+#include "tickwell/tickwell.h"
+
+namespace tickwell {
+
+inline constexpr uint32_t kDefaultFrequencyHz = 1000;
+
+struct RunPlan {
+  Sampling sampling;
+  SessionOptions session;
+};
+
+// Checks the options, and changes nothing.
+OrRefusal<RunPlan> PlanRun(const tw_profile_options& options,
+                           std::span<const std::shared_ptr<Run>> running);
+
+}  // namespace tickwell

@@ -1,0 +1,61 @@
+#include "profiler/record/safepoint_queue.h"
+
+namespace tickwell {
+
+void SafepointQueue::Hold(const ThreadIdentity& thread, const Tick& tick) {
+  Held held = {&thread, tick.header, {tick.frames.begin(), tick.frames.end()}};
+  // A VM often moves code on its way to the safepoint.
+  for (TickFrame& frame : held.frames) frame.raw = registry_.Pin(frame.raw);
+  held_.push_back(std::move(held));
+}
+
+void SafepointQueue::Complete(const Tick& answer, uint32_t max_depth) {
+  std::erase_if(held_, [&](const Held& held) {
+    if (held.header.safepoint_stack != answer.header.safepoint_stack) {
+      return false;
+    }
+    merged_.resize(held.frames.size() + answer.frames.size());
+    Interleave(held.frames, answer.frames, merged_);
+    if (merged_.size() > max_depth) {
+      const TickFrame cut = RemarkFrame(Remark::kTruncated, kPlaceAtRoot);
+      if (held.frames.empty() || held.frames.back().raw != cut.raw) {
+        ProcessCounts().Add(Count::kTruncated);
+      }
+      merged_.resize(max_depth);
+      merged_.push_back(cut);
+    }
+    Release(held, merged_);
+    return true;
+  });
+}
+
+template <typename Predicate>
+void SafepointQueue::GiveUpIf(Predicate is_hopeless) {
+  std::erase_if(held_, [&](const Held& held) {
+    if (!is_hopeless(held)) return false;
+    ProcessCounts().Add(Count::kSafepointMissed);
+    Release(held, held.frames);
+    return true;
+  });
+}
+
+void SafepointQueue::GiveUpOn(const ThreadIdentity& thread) {
+  GiveUpIf([&](const Held& held) { return held.thread == &thread; });
+}
+
+void SafepointQueue::GiveUpBefore(int64_t time_ns) {
+  GiveUpIf([=](const Held& held) { return held.header.time_ns < time_ns; });
+}
+
+void SafepointQueue::Release(const Held& held,
+                             std::span<const TickFrame> frames) {
+  // Out of memory, the tick is dropped and the queue stays whole.
+  try {
+    sink_(*held.thread, {held.header, frames});
+  } catch (const std::bad_alloc&) {
+    ProcessCounts().Add(Count::kOutOfMemory);
+  }
+  for (const TickFrame& frame : held.frames) registry_.Unpin(frame.raw);
+}
+
+}  // namespace tickwell

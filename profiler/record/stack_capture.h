@@ -1,0 +1,70 @@
+// StackCapture puts one sample's native, walked and shadow frames in order. It
+// is also the tw_walk that walkers are given.
+//
+// Everything here is signal-safe. Make one on the stack for each sample.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "profiler/record/counters.h"
+#include "profiler/record/sample_buffers.h"
+#include "profiler/record/tick.h"
+#include "profiler/record/vm_stack.h"
+#include "profiler/unwind/walk.h"
+
+namespace tickwell {
+
+class StackCapture : public tw_walk {
+ public:
+  SIGNAL_SAFE StackCapture(const tw_walk& setting, SampleBuffers& buffers,
+                           unwind::SafeReader& reader, SharedCounts& counts);
+
+  // For a walk that has filled the buffers' `unwound`. Call it first.
+  SIGNAL_SAFE void AddNative(unwind::WalkResult walk);
+  // `innermost` may be null.
+  SIGNAL_SAFE void AddStacks(const StackView* innermost);
+  SIGNAL_SAFE void AddWalked(const StackView& stack);
+  // The tick is valid until the buffers are next used.
+  SIGNAL_SAFE Tick Finish(TickHeader header);
+
+  // For walkers; tickwell.h has the contracts.
+  SIGNAL_SAFE bool AddFrame(uint64_t id, uint32_t line, uintptr_t place) {
+    if (listed_count_ > buffers_.max_depth) return false;
+    if (place != 0) last_place_ = place;
+    buffers_.listed[listed_count_++] = {
+        {id, line, vm_, FrameKind::kScript},
+        beyond_fiber_ ? kPlaceAtRoot : last_place_};
+    return listed_count_ <= buffers_.max_depth;
+  }
+  SIGNAL_SAFE void FoldNative(size_t first, size_t count);
+  SIGNAL_SAFE bool WantsNote(uint64_t id) {
+    return buffers_.notes->Wants(vm_, id);
+  }
+  SIGNAL_SAFE void Note(uint64_t id, const void* note, size_t note_size) {
+    buffers_.notes->Write(vm_, id, note, note_size);
+  }
+  SIGNAL_SAFE unwind::SafeReader& reader() { return reader_; }
+
+ private:
+  SIGNAL_SAFE void AddShadow(const StackView& stack);
+  SIGNAL_SAFE void BeginList(VmId vm);
+  SIGNAL_SAFE void MergeList();
+  SIGNAL_SAFE void ShowNativeToWalkers();
+  SIGNAL_SAFE std::span<TickFrame> SpareBuffer() const;
+
+  SampleBuffers& buffers_;
+  unwind::SafeReader& reader_;
+  SharedCounts& counts_;
+  unwind::WalkResult native_walk_;
+  std::span<TickFrame> script_;  // All the lists so far, merged.
+  VmId vm_ = VmId::kNone;
+  size_t listed_count_ = 0;
+  uintptr_t last_place_ = 0;
+  // Addresses on another native stack say nothing of the order on this one.
+  bool beyond_fiber_ = false;
+  uint64_t safepoint_stack_ = 0;
+};
+
+}  // namespace tickwell
