@@ -6,6 +6,7 @@
 #include <new>
 
 #include "profiler/cli/command.h"
+#include "tickwell/tickwell.h"
 
 namespace tickwell::cli {
 namespace {
@@ -49,7 +50,7 @@ int Complain(std::string_view message, int exit_code) {
 
 int Main(int argc, char** argv) {
   CLI::App app("A sampling profiler for language runtimes.", "tickwell");
-  app.set_version_flag("--version", "tickwell 0.1.0");
+  app.set_version_flag("--version", "tickwell " TW_VERSION);
   app.require_subcommand(0, 1);
   const std::vector<Command> commands = RegisteredCommands();
   OptionsByParser options;

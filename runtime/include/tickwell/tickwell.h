@@ -18,6 +18,11 @@
 extern "C" {
 #endif
 
+#define TW_VERSION "0.1.0"
+
+/* The TW_VERSION that the library was built with. */
+const char* tw_version(void);
+
 typedef enum tw_status {
   TW_OK = 0,
   TW_INVALID_ARGUMENT = 1,
@@ -228,9 +233,9 @@ typedef struct tw_vm_options {
   void* user; /* Passed to both callbacks. */
 
   /* Lists the frames of a stack with tw_walk_frame. `context` is that stack's.
-   * It must be signal-safe. In wall mode it also runs on the collector's thread
-   * for a blocked one, so it must find everything from `context`, through
-   * tw_walk_read. */
+   * It must be signal-safe, and may use 64 KB of stack. In wall mode it also
+   * runs on the collector's thread for a blocked one, so it must find
+   * everything from `context`, through tw_walk_read. */
   tw_walk_result (*walk)(void* user, void* context, tw_walk* walk);
 
   /* Names a frame id that was not given to tw_function_define, some time after
@@ -305,8 +310,8 @@ typedef struct tw_code {
   const tw_inlined* inlined;
   size_t inlined_count;
   uint32_t unwind; /* TW_UNWIND_* */
-  /* For FIXED_SIZE: the bytes from the stack pointer up to the return address.
-   */
+  /* For FIXED_SIZE: how far the caller's stack pointer is above this code's.
+   * The return address is the word just below that. */
   uint32_t frame_size;
   const void* eh_frame; /* For EH_FRAME; copied. */
   size_t eh_frame_size;
@@ -318,7 +323,7 @@ tw_status tw_code_add(tw_vm* vm, const tw_code* code);
 
 /* `from` and `start` are addresses at which code starts. Any other is a mistake
  * (see tw_on_mistake). */
-tw_status tw_code_move(tw_vm* vm, uintptr_t from, uintptr_t to);
+tw_status tw_code_move(tw_vm* vm, uintptr_t from, uintptr_t to, size_t length);
 tw_status tw_code_remove(tw_vm* vm, uintptr_t start);
 
 /* ---- Stacks: one for each thread or coroutine that runs a VM's code ------ */

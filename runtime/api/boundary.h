@@ -1,0 +1,64 @@
+// The boundary between the host and the library: no exception crosses it, and
+// errno is the same on both sides.
+
+#pragma once
+
+#include <atomic>
+#include <cerrno>
+#include <new>
+#include <string_view>
+
+#include "profiler/record/code_map.h"
+#include "profiler/record/refusal.h"
+#include "tickwell/tickwell.h"
+
+struct tw_vm {
+  tickwell::VmId id = tickwell::VmId::kNone;
+  tw_vm_options options = {};
+  std::atomic<size_t> stack_count = 0;
+};
+
+namespace tickwell::api {
+
+using Outcome = OrRefusal<void>;
+
+// Keeps the message for tw_last_error, and returns `status`.
+tw_status SetLastError(tw_status status, const char* function,
+                       std::string_view message) noexcept;
+
+template <typename Body>
+tw_status Guard(const char* function, Body body) noexcept {
+  const int saved_errno = errno;
+  tw_status status = TW_OK;
+  try {
+    if (const Outcome outcome = body(); !outcome) {
+      status = SetLastError(outcome.error().status, function,
+                            outcome.error().message);
+    }
+  } catch (const std::bad_alloc&) {
+    status = SetLastError(TW_OUT_OF_MEMORY, function, "out of memory");
+  } catch (const std::exception& error) {
+    status = SetLastError(TW_UNAVAILABLE, function, error.what());
+  }
+  errno = saved_errno;
+  return status;
+}
+
+inline tl::unexpected<Refusal> Invalid(std::string_view cause) {
+  return Refuse(TW_INVALID_ARGUMENT, "{}", cause);
+}
+inline tl::unexpected<Refusal> NullArgument() {
+  return Invalid("an argument is null");
+}
+
+// Null gives the defaults. Fields of a later header are ignored.
+template <typename Struct>
+OrRefusal<Struct> ReadSized(const Struct* given) {
+  if (given == nullptr) return Struct{};
+  if (given->size < sizeof(Struct)) {
+    return Invalid("a struct's `size` is not set to its sizeof");
+  }
+  return *given;
+}
+
+}  // namespace tickwell::api

@@ -1,0 +1,35 @@
+#include <fmt/core.h>
+
+#include "profiler/record/counters.h"
+#include "runtime/api/boundary.h"
+
+namespace tickwell::api {
+namespace {
+
+// Small, since a library that is opened late shares a small reserve of TLS.
+constinit thread_local char last_error[256] = "";
+
+}  // namespace
+
+tw_status SetLastError(tw_status status, const char* function,
+                       std::string_view message) noexcept {
+  *fmt::format_to_n(last_error, sizeof(last_error) - 1, "{}: {}", function,
+                    message)
+       .out = '\0';
+  return status;
+}
+
+}  // namespace tickwell::api
+
+const char* tw_version(void) { return TW_VERSION; }
+
+const char* tw_last_error(void) { return tickwell::api::last_error; }
+
+void tw_on_mistake(void (*handler)(void* user, const char* message),
+                   void* user) {
+  tickwell::SetMistakeHandler(handler, user);
+}
+
+void tw_report_unbalanced_pop(void) {
+  tickwell::ReportMistake("tw_pop: the shadow stack is empty");
+}

@@ -1,0 +1,1 @@
+{ global: tw_*; local: *; };

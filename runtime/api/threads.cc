@@ -1,0 +1,160 @@
+// Threads, and the stacks that they enter.
+
+#include <memory>
+
+#include "profiler/record/recorder.h"
+#include "profiler/record/sampler.h"
+#include "runtime/api/boundary.h"
+
+namespace tickwell::api {
+namespace {
+
+constexpr uint32_t kDefaultShadowCapacity = 1024;
+constexpr uint32_t kMaxShadowCapacity = 1 << 24;
+
+constinit std::atomic<uint64_t> last_stack_serial = 0;
+
+OrRefusal<ThreadState*> ThisThread() {
+  if (ThreadState* thread = Recorder::Get().RegisterThread()) return thread;
+  return Refuse(TW_UNAVAILABLE, "there are too many threads");
+}
+
+VmStack* Whole(tw_stack* stack) { return static_cast<VmStack*>(stack); }
+
+Outcome Mistake(const char* message) {
+  ReportMistake(message);
+  return Refuse(TW_CONFLICT, "{}", message);
+}
+
+Outcome SwitchStacks(tw_stack* from, tw_stack* to) {
+  const OrRefusal<ThreadState*> thread = ThisThread();
+  TW_RETURN_IF_ERROR(thread);
+  StackChain& chain = (*thread)->stacks;
+  if (from != nullptr && !chain.Holds(Whole(from))) {
+    return Mistake("this thread has not entered the stack that it leaves");
+  }
+  if (from == to) return {};
+  if (to != nullptr && Whole(to)->chain_id != 0) {
+    return Mistake("the stack has been entered already");
+  }
+  if (from != nullptr) chain.Leave(Whole(from));
+  if (to != nullptr && !chain.Enter(Whole(to))) {
+    return Mistake("two threads entered one stack at once");
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace tickwell::api
+
+using namespace tickwell;
+using namespace tickwell::api;
+
+tw_thread* tw_thread_current(void) {
+  tw_thread* current = nullptr;
+  Guard(__func__, [&] {
+    return ThisThread().map(
+        [&](ThreadState* thread) { current = &thread->api; });
+  });
+  return current;
+}
+
+tw_status tw_thread_set_name(const char* name) {
+  return Guard(__func__, [&]() -> Outcome {
+    if (name == nullptr) return NullArgument();
+    return ThisThread().map([&](ThreadState* thread) {
+      Recorder::Get().NameThread(*thread, name);
+    });
+  });
+}
+
+tw_status tw_vm_state_define(const char* name, uint32_t* state) {
+  return Guard(__func__, [&]() -> Outcome {
+    if (name == nullptr || state == nullptr) return NullArgument();
+    if (*name == '\0') return Invalid("the name is empty");
+    const std::optional<uint32_t> defined = Recorder::Get().DefineVmState(name);
+    if (!defined) return Refuse(TW_UNAVAILABLE, "there are too many VM states");
+    *state = *defined;
+    return {};
+  });
+}
+
+tw_status tw_stack_create(tw_vm* vm, const tw_stack_options* options,
+                          tw_stack** stack) {
+  return Guard(__func__, [&]() -> Outcome {
+    if (vm == nullptr || stack == nullptr) return NullArgument();
+    const OrRefusal<tw_stack_options> given = ReadSized(options);
+    TW_RETURN_IF_ERROR(given);
+    if (given->shadow_capacity > kMaxShadowCapacity) {
+      return Invalid("shadow_capacity is above 16,777,216");
+    }
+    const auto fiber = reinterpret_cast<uintptr_t>(given->native_stack);
+    if ((fiber == 0) != (given->native_stack_size == 0) ||
+        fiber + given->native_stack_size < fiber) {
+      return Invalid("native_stack and its size are not a range of memory");
+    }
+    auto made = std::make_unique<VmStack>();
+    made->size = sizeof(tw_stack);
+    made->capacity = given->shadow_capacity == 0 && given->context == nullptr
+                         ? kDefaultShadowCapacity
+                         : given->shadow_capacity;
+    if (made->capacity != 0) {
+      made->storage =
+          std::make_unique_for_overwrite<tw_shadow_frame[]>(made->capacity);
+    }
+    made->frames = made->storage.get();
+    made->serial = ++last_stack_serial;
+    made->vm = vm->id;
+    made->walk = given->context != nullptr ? vm->options.walk : nullptr;
+    made->user = vm->options.user;
+    made->context = given->context;
+    made->fiber = {fiber, fiber + given->native_stack_size};
+    made->owner = vm;
+    ++vm->stack_count;
+    *stack = made.release();
+    return {};
+  });
+}
+
+tw_status tw_stack_enter(tw_stack* stack) {
+  return Guard(__func__, [&] {
+    return stack != nullptr ? SwitchStacks(nullptr, stack) : NullArgument();
+  });
+}
+
+tw_status tw_stack_leave(tw_stack* stack) {
+  return Guard(__func__, [&] {
+    return stack != nullptr ? SwitchStacks(stack, nullptr) : NullArgument();
+  });
+}
+
+tw_status tw_stack_switch(tw_stack* from, tw_stack* to) {
+  return Guard(__func__, [&] {
+    return from != nullptr && to != nullptr ? SwitchStacks(from, to)
+                                            : NullArgument();
+  });
+}
+
+void tw_stack_destroy(tw_stack* stack) {
+  if (stack == nullptr) return;
+  Guard(__func__, [&] {
+    tw_vm* vm = Whole(stack)->owner;
+    ThreadState* thread = CurrentThread();
+    StackChain::Destroy(Whole(stack), thread ? &thread->stacks : nullptr);
+    --vm->stack_count;
+    return Outcome();
+  });
+}
+
+tw_status tw_safepoint(tw_stack* stack) {
+  ThreadState* thread = CurrentThread();
+  if (stack == nullptr || thread == nullptr ||
+      !thread->stacks.Holds(Whole(stack))) {
+    return SetLastError(TW_INVALID_ARGUMENT, __func__,
+                        "this thread has not entered the stack");
+  }
+  const int saved_errno = errno;
+  ReachSafepoint(*thread, *Whole(stack));
+  errno = saved_errno;
+  return TW_OK;
+}

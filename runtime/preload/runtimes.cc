@@ -1,0 +1,51 @@
+#include "runtime/preload/runtimes.h"
+
+#include <dlfcn.h>
+
+#include <climits>
+#include <cstdio>
+#include <cstring>
+
+#include "runtime/preload/recording.h"
+
+namespace tickwell::preload {
+namespace {
+
+struct Adapter {
+  const char* telltale;  // A symbol that the runtime exports.
+  const char* library;
+  // Returns null, or why the runtime's frames will be missing.
+  const char* entry_point;
+};
+
+constexpr Adapter kAdapters[] = {
+    {"lua_newstate", "libtickwell_lua.so", "tickwell_lua_preload"},
+};
+
+void* OpenBesideThisLibrary(const char* library) {
+  Dl_info self = {};
+  dladdr(kAdapters, &self);
+  const char* slash = strrchr(self.dli_fname, '/');
+  char path[PATH_MAX];
+  snprintf(path, sizeof(path), "%.*s%s",
+           slash != nullptr ? static_cast<int>(slash + 1 - self.dli_fname) : 0,
+           self.dli_fname, library);
+  return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
+}  // namespace
+
+void AttachToRuntimes() {
+  for (const Adapter& adapter : kAdapters) {
+    if (dlsym(RTLD_DEFAULT, adapter.telltale) == nullptr) continue;
+    void* library = OpenBesideThisLibrary(adapter.library);
+    void* entry = library ? dlsym(library, adapter.entry_point) : nullptr;
+    const char* problem = entry != nullptr
+                              ? reinterpret_cast<const char* (*)()>(entry)()
+                              : dlerror();
+    if (problem != nullptr) Warn(problem);
+  }
+  dlerror();  // The program must not find our failures there.
+}
+
+}  // namespace tickwell::preload

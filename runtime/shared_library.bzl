@@ -1,0 +1,21 @@
+"""A shared library that is a good guest in someone else's process."""
+
+def guest_library(name, exports, deps, srcs = [], linkopts = []):
+    """It has its own libstdc++, exports only `exports`, and is never unloaded."""
+    native.cc_binary(
+        name = name,
+        srcs = srcs,
+        linkopts = [
+            "-Wl,-soname," + name,
+            "-Wl,--version-script=$(location %s)" % exports,
+            "-Wl,-z,nodelete",
+            "-Wl,--gc-sections",
+            # The second is for the Lua module's link in lib/lua/5.4.
+            "-Wl,-rpath,$$ORIGIN:$$ORIGIN/../..",
+            "-Wl,--as-needed",
+            "-l:libstdc++.a",
+            "-static-libgcc",
+        ] + linkopts,
+        linkshared = True,
+        deps = deps + [exports],
+    )
