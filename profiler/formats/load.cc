@@ -14,7 +14,6 @@
 #include "profiler/formats/speedscope_reader.h"
 #include "profiler/model/merge.h"
 #include "profiler/model/tw_reader.h"
-#include "profiler/symbolize/native_frames.h"
 
 namespace tickwell {
 namespace {
@@ -97,18 +96,13 @@ std::string_view NameOf(const std::string& path) {
   return path == "-" ? "standard input" : std::string_view(path);
 }
 
-Result<Profile> DecodeFile(const std::string& path,
-                           const LoadOptions& options) {
-  Result<std::string> bytes = ReadFile(path);
-  TW_RETURN_IF_ERROR(bytes);
-  return DecodeProfile(std::move(*bytes), NameOf(path), options);
-}
-
 }  // namespace
 
 Result<Profile> LoadProfile(const std::string& path,
                             const LoadOptions& options) {
-  return LoadProfiles({&path, 1}, options);
+  Result<std::string> bytes = ReadFile(path);
+  TW_RETURN_IF_ERROR(bytes);
+  return DecodeProfile(std::move(*bytes), NameOf(path), options);
 }
 
 Result<Profile> LoadProfiles(std::span<const std::string> paths,
@@ -116,13 +110,13 @@ Result<Profile> LoadProfiles(std::span<const std::string> paths,
   if (paths.empty()) return Fail("no profile was given");
   ProfileMerger merger;
   for (const std::string& path : paths) {
-    Result<Profile> profile = DecodeFile(path, options);
+    Result<Profile> profile = LoadProfile(path, options);
     TW_RETURN_IF_ERROR(profile);
     if (const Status added = merger.Add(std::move(*profile)); !added) {
       return Fail("{}: {}", NameOf(path), added.error().message);
     }
   }
-  return NameNativeFrames(std::move(merger).Finish());
+  return std::move(merger).Finish();
 }
 
 Result<Profile> DecodeProfile(std::string bytes, std::string_view name,

@@ -21,8 +21,8 @@ struct LoadOptions {
   std::string sample_type;
 };
 
-// The path "-" is standard input. Native frames that still need symbols, as in
-// an unfinished recording, are named from their binaries.
+// The path "-" is standard input. Modules may still need symbols, as in an
+// unfinished recording or samply's files.
 Result<Profile> LoadProfile(const std::string& path,
                             const LoadOptions& options = {});
 
@@ -30,8 +30,7 @@ Result<Profile> LoadProfile(const std::string& path,
 Result<Profile> LoadProfiles(std::span<const std::string> paths,
                              const LoadOptions& options = {});
 
-// For a file that is already in memory; frames stay as they are. `name` is for
-// messages.
+// For a file that is already in memory. `name` is for messages.
 Result<Profile> DecodeProfile(std::string bytes, std::string_view name,
                               const LoadOptions& options = {});
 

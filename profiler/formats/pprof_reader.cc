@@ -247,7 +247,7 @@ class PprofReader {
       if (field == kKey) label.key = tables_.String(fields.Number());
       if (field == kText) label.value = tables_.String(fields.Number());
       if (field == kNumber) number = fields.Number();
-      if (field == kUnit) unit = tables_.Text(fields.Number());
+      if (field == kUnit) unit = Shortened(tables_.Text(fields.Number()));
     }
     if (label.value == StringId::kEmpty) {
       label.value = profile_.strings.Intern(
@@ -261,10 +261,11 @@ class PprofReader {
     if (is_new) {
       const auto& [name, tid, process_name, pid] = key;
       profile_.threads.push_back(
-          {.name = std::string(profile_.strings[name]),
+          {.name = std::string(Shortened(profile_.strings[name])),
            .tid = tid,
            .pid = pid,
-           .process_name = std::string(profile_.strings[process_name])});
+           .process_name =
+               std::string(Shortened(profile_.strings[process_name]))});
     }
     return slot->second;
   }

@@ -91,7 +91,8 @@ Frame FrameOfCode(const CodeName& code, Profile& profile) {
 }
 
 std::string NameByAddress(std::string_view library, uint64_t address) {
-  return fmt::format("{}{}{:#x}", library, library.empty() ? "" : "+", address);
+  return fmt::format("{}{}{:#x}", Shortened(library),
+                     library.empty() ? "" : "+", address);
 }
 
 std::string_view BaseName(std::string_view path) {

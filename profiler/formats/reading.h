@@ -63,6 +63,12 @@ std::optional<ScriptName> SplitScriptName(std::string_view text);
 // A frame of compiled code, by the name that its JIT compiler gave to perf.
 Frame FrameOfCode(const CodeName& code, Profile& profile);
 
+// A file holds a string once however many rows name it, so one that is copied
+// for each row is cut to the longest that a file's name can be.
+inline std::string_view Shortened(std::string_view text) {
+  return text.substr(0, 255);
+}
+
 // "library+0xADDRESS", for native code without symbols.
 std::string NameByAddress(std::string_view library, uint64_t address);
 

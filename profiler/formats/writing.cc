@@ -11,6 +11,8 @@
 namespace tickwell {
 
 std::string ValidUtf8(std::string_view text) {
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  if (std::all_of(text.begin(), text.end(), is_ascii)) return std::string(text);
   std::string valid;
   valid.reserve(text.size());
   while (!text.empty()) {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "profiler/symbolize/native_frames.h"
 #include "tests/profiler/formats/support.h"
 #include "tests/support/process.h"
 
@@ -215,7 +216,7 @@ TEST_F(InteropTest, SamplysFileOpensWithPerfsTotalAndWithSymbols) {
   if (!RecordWithPerf()) GTEST_SKIP() << "this machine forbids perf";
   Output({Setting("SAMPLY"), "import", "--save-only", "-o", "a.json.gz",
           "perf.data"});
-  const Profile profile = Load("a.json.gz");
+  const Profile profile = NameNativeFrames(Load("a.json.gz"));
   EXPECT_EQ(TotalWeight(profile), PerfsOwnFigure("--stats", "SAMPLE events:"));
   double under_start = 0;
   for (const auto& [stack, weight] : WeighStacks(profile)) {
