@@ -52,19 +52,6 @@ size_t FindSpaceBeforeScript(std::string_view text) {
   return space == std::string_view::npos ? text.rfind(' ') : space;
 }
 
-// V8 knows an ES module by its URL.
-std::string PathOfScript(std::string_view script) {
-  if (!ConsumePrefix(script, "file://")) return std::string(script);
-  std::string path;
-  while (!script.empty()) {
-    const bool is_escape = script[0] == '%' && script.size() >= 3;
-    const auto byte = is_escape ? ParseHex(script.substr(1, 2)) : std::nullopt;
-    path += byte ? static_cast<char>(*byte) : script[0];
-    script.remove_prefix(byte ? 3 : 1);
-  }
-  return path;
-}
-
 CodeName ParseWebAssembly(std::string_view text) {
   CodeName code;
   if (ConsumeSuffix(text, "-liftoff")) code.tier = "Liftoff";
@@ -119,6 +106,18 @@ CodeName DescribeBuiltin(std::string name) {
 }
 
 }  // namespace
+
+std::string PathOfScript(std::string_view script) {
+  if (!ConsumePrefix(script, "file://")) return std::string(script);
+  std::string path;
+  while (!script.empty()) {
+    const bool is_escape = script[0] == '%' && script.size() >= 3;
+    const auto byte = is_escape ? ParseHex(script.substr(1, 2)) : std::nullopt;
+    path += byte ? static_cast<char>(*byte) : script[0];
+    script.remove_prefix(byte ? 3 : 1);
+  }
+  return path;
+}
 
 CodeName ParseCodeName(std::string_view name) {
   for (const std::string_view prefix :
