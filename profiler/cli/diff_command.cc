@@ -2,6 +2,7 @@
 
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
+#include "profiler/cli/pictures.h"
 #include "profiler/report/diff_report.h"
 
 namespace tickwell::cli {
@@ -32,6 +33,11 @@ Result<Profile> OpenSide(const std::string& path,
 }
 
 Result<int> RunDiff(const DiffArguments& arguments) {
+  const auto picture = ChoosePicture("", arguments.output);
+  if (picture == Picture::kSvg || (picture && arguments.json)) {
+    return Fail(
+        "-o: a comparison is text, JSON or an HTML page, one at a time");
+  }
   TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
   Result<Profile> before = OpenSide(arguments.before, arguments);
   TW_RETURN_IF_ERROR(before);
@@ -41,13 +47,21 @@ Result<int> RunDiff(const DiffArguments& arguments) {
   Result<AlignedProfiles> aligned =
       AlignProfiles(std::move(*before), std::move(*after));
   TW_RETURN_IF_ERROR(aligned);
+  // A page holds the profiles as they are before Compare reshapes them.
+  Result<std::string> output;
+  if (picture) {
+    output = ComparisonPage(
+        *aligned, {{arguments.before, arguments.after}, arguments.view},
+        arguments.load.sample_type, arguments.normalize);
+    TW_RETURN_IF_ERROR(output);
+  }
   const Result<Comparison> comparison =
       Compare(arguments.view, arguments.normalize, *aligned);
   TW_RETURN_IF_ERROR(comparison);
   const bool is_json = arguments.json || arguments.output.ends_with(".json");
   const auto print = is_json ? DiffJson : DiffText;
-  TW_RETURN_IF_ERROR(
-      WriteFile(arguments.output, print(*aligned, *comparison, arguments.top)));
+  if (!picture) output = print(*aligned, *comparison, arguments.top);
+  TW_RETURN_IF_ERROR(WriteFile(arguments.output, *output));
 
   if (!arguments.fail_above_percent) return 0;
   const std::optional<std::string> regressions = DescribeRegressions(
@@ -74,7 +88,9 @@ Command DiffCommand() {
        .help = "The later profile",
        .apply = Store(&arguments->after),
        .required = true},
-      {"-o,--output", "OUT", "The file to write (default: standard output)",
+      {"-o,--output", "OUT",
+       "The file to write, a page if it ends in .html (default: standard "
+       "output)",
        Store(&arguments->output)},
       TopOption("List N functions (default 20)", &arguments->top),
       {"--fail-above", "PERCENT",

@@ -51,7 +51,6 @@ Result<std::string> WritePage(Profile& profile, const PageOptions& options,
     content.collapsed_functions[id] =
         CollapsedFunction(ResourceId{id}, profile);
   }
-  if (!options.omits_source) content.sources = ReadSampledSources(profile);
   return ProfilePayload(profile, content).ToPage();
 }
 
@@ -64,10 +63,30 @@ std::string ProfileTitle(const Profile& profile, const PageOptions& options) {
 
 Result<std::string> ProfilePage(Profile profile, const PageOptions& options) {
   TW_RETURN_IF_ERROR(KeepLabels(options.view, profile));
-  return WritePage(profile, options,
-                   {.title = ProfileTitle(profile, options),
-                    .command = CommandWords("report", options),
-                    .recordings = {profile.recording}});
+  PageContent content = {.title = ProfileTitle(profile, options),
+                         .command = CommandWords("report", options),
+                         .recordings = {profile.recording}};
+  if (!options.omits_source) content.sources = ReadSampledSources(profile);
+  return WritePage(profile, options, std::move(content));
+}
+
+Result<std::string> ComparisonPage(AlignedProfiles aligned,
+                                   const PageOptions& options,
+                                   const std::string& sample_type,
+                                   bool normalizes) {
+  TW_RETURN_IF_ERROR(KeepLabels(options.view, aligned.profile));
+  PageContent content = {
+      .title = absl::StrJoin(options.inputs, " → "),
+      .command = CommandWords("diff", options),
+      .recordings = {aligned.before_recording, aligned.profile.recording},
+      .threads_before = aligned.before_thread_count,
+      .normalizes = normalizes,
+      .warnings = aligned.warnings};
+  if (!sample_type.empty()) {
+    content.command.push_back("--sample-type=" + sample_type);
+  }
+  if (normalizes) content.command.emplace_back("--normalize");
+  return WritePage(aligned.profile, options, std::move(content));
 }
 
 }  // namespace tickwell

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler/analysis/align.h"
 #include "profiler/analysis/view.h"
 #include "profiler/base/result.h"
 #include "profiler/model/profile.h"
@@ -24,9 +25,13 @@ struct PageOptions {
 // The recording's title, or else the names of its files.
 std::string ProfileTitle(const Profile& profile, const PageOptions& options);
 
-// Both fail if the view names something that the profile does not have.
+// Fails, as does the next, if the view names something that the profile does
+// not have.
 Result<std::string> ProfilePage(Profile profile, const PageOptions& options);
-Result<std::string> ComparisonPage(Profile before, Profile after,
-                                   const PageOptions& options);
+// `sample_type` is what the two profiles were loaded with, if anything.
+Result<std::string> ComparisonPage(AlignedProfiles aligned,
+                                   const PageOptions& options,
+                                   const std::string& sample_type,
+                                   bool normalizes);
 
 }  // namespace tickwell

@@ -124,6 +124,8 @@ std::string HeaderJson(const Profile& profile, const PageContent& content) {
       json.Member("type", weight.type);
       json.Member("unit", weight.unit);
     });
+    json.Member("normalizes", content.normalizes);
+    json.Column("warnings", content.warnings, std::identity());
     json.Member("hasTimes", HasTimeline(profile));
     json.Array("threads",
                [&] { WriteThreads(profile, content.threads_before, json); });

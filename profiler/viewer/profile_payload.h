@@ -23,6 +23,8 @@ struct PageContent {
   std::vector<Recording> recordings;  // One, or two in a comparison.
   // In a comparison, this many threads come from the first profile.
   size_t threads_before = 0;
+  bool normalizes = false;
+  std::vector<std::string> warnings;  // About the comparison itself.
   // Functions from this index on were not read from a file.
   size_t file_function_count = 0;
   std::vector<FunctionId> collapsed_functions;  // By resource id.

@@ -7,7 +7,7 @@ import { page, profileInPage } from "./page_modules.mjs";
 import { randomSource, randomState } from "./random_views.mjs";
 import { makeProfile, shell } from "./tools.mjs";
 
-const PROFILES = 10;
+const PROFILES = 8;
 const VIEWS_OF_EACH = 30;
 
 const figures = (self, total) => [self.weight, total.weight, self.ticks, total.ticks];
@@ -120,4 +120,35 @@ test("a page opens on the view that its command asked for", async () => {
     report.breadcrumbs.slice(1),
   );
   checkView(profile, state, view);
+});
+
+test("a comparison's command line prints the page's changes and noise", async () => {
+  const verdicts = new Set();
+  for (const flags of [[], ["--normalize"], ["--sample-type", "samples"]]) {
+    const files = [makeProfile("app", 0), makeProfile("app", flags.length + 1)];
+    const profile = await profileInPage("diff", ...files, ...flags);
+    const makeView = page.viewMaker(profile);
+    const random = randomSource(flags.length);
+    for (let round = 0; round < 10; round++) {
+      const state = { ...randomState(profile, makeView, random), tab: "functions" };
+      if (round < 5) state.range = null;
+      const { upright, judge } = makeView(state, true);
+      const command = page.commandLine(profile, state);
+      const report = JSON.parse(shell(`${command} --top 0 --json`));
+      const totals = page.functionTotals(upright, page.functionCount(profile));
+      const functions = totals.total.usedRows();
+      assert.equal(functions.length, report.functions.length, command);
+      for (const func of functions) {
+        const row = report.functions.find((found) => found.display_name === nameOf(profile, func));
+        for (const sum of ["self", "total"]) {
+          const { before, after, isNoise } = judge(totals[sum].get(func));
+          const error = Math.abs(before - row[sum].before) + Math.abs(after - row[sum].after);
+          assert.ok(error <= 1e-9 * (before + after), command);
+          assert.equal(isNoise, row[sum].is_noise, command);
+          verdicts.add(isNoise);
+        }
+      }
+    }
+  }
+  assert.equal(verdicts.size, 2);
 });

@@ -6,7 +6,6 @@ import { join } from "node:path";
 import { scratch, tickwell, workspace } from "./tools.mjs";
 
 const MODULES = [
-  "analysis/change",
   "analysis/selection",
   "analysis/sort",
   "analysis/totals",

@@ -69,6 +69,20 @@ export class Sums {
     return rows.subarray(0, count);
   }
 
+  /** Scales the first profile's weights so that both profiles have the same sum. */
+  normalizeBefore(): void {
+    const part = this.partBefore();
+    const sumOf = (sums: Sums) => sums.weights().reduce((sum, weight) => sum + weight, 0);
+    const before = sumOf(part);
+    const after = sumOf(this) - before;
+    if (before === 0 || after === 0) return;
+    for (let row = 0; row < this.rows; row++) {
+      const growth = part.weight(row) * (after / before - 1);
+      part.addSample(row, growth, 0);
+      this.addSample(row, growth, 0);
+    }
+  }
+
   reserve(rows: number): void {
     if (rows <= this.rows) return;
     const old = this.pairs;

@@ -4,6 +4,7 @@
 
 import { functionCount, type Profile } from "../data/profile";
 import { CallTree } from "./call_tree";
+import { type Judge, judgeOf } from "./change";
 import { InvertedTree } from "./inverted_tree";
 import { memo } from "./memo";
 import { type Range, sumSamples } from "./samples";
@@ -52,6 +53,8 @@ export interface View {
   /** `upright`, or its inversion. */
   tree: Tree;
   search: SearchResult | null;
+  /** Null outside a comparison. */
+  judge: Judge | null;
 }
 
 function sumRows(stacks: Stacks, stackSelf: Sums): Sums {
@@ -98,7 +101,12 @@ export function viewMaker(profile: Profile): ViewMaker {
   const match = memo(matchFunctions);
   const measure = memo(measureSearch);
   const narrow = memo(keepMatches);
-  const weigh = memo(sumRows);
+  const weigh = memo((stacks: Stacks, stackSelf: Sums) => {
+    const rowSelf = sumRows(stacks, stackSelf);
+    if (profile.normalizes) rowSelf.normalizeBefore();
+    return rowSelf;
+  });
+  const makeJudge = memo(judgeOf);
   const build = memo((stacks: Stacks, rowSelf: Sums) => new CallTree(stacks, rowSelf));
   const invert = memo(
     (tree: CallTree, stacks: Stacks, rowSelf: Sums) =>
@@ -115,6 +123,7 @@ export function viewMaker(profile: Profile): ViewMaker {
     const rowSelf = weigh(stacks, stackSelf);
     const upright = build(stacks, rowSelf);
     const tree = query.inverted ? invert(upright, stacks, rowSelf) : upright;
-    return { stacks, stackSelf, rowSelf, upright, isInverted: query.inverted, tree, search };
+    const judge = profile.isComparison ? makeJudge(upright) : null;
+    return { stacks, stackSelf, rowSelf, upright, isInverted: query.inverted, tree, search, judge };
   };
 }

@@ -76,6 +76,10 @@ export interface ProfileHeader {
   firstView: FirstView;
   /** One, or two in a comparison. */
   recordings: Recording[];
+  /** Whether a comparison scales its first profile to the total of its second. */
+  normalizes: boolean;
+  /** About the comparison itself. */
+  warnings: string[];
   weightTypes: { type: string; unit: string }[];
   hasTimes: boolean;
   threads: Thread[];

@@ -13,8 +13,16 @@ import {
   transformsText,
 } from "./transform_text";
 
-export const TABS = ["flame", "tree", "functions", "source", "markers"] as const;
+const TABS = ["flame", "tree", "functions", "source", "markers"] as const;
 export type Tab = (typeof TABS)[number];
+
+/** Lines cannot be compared, because those of an earlier build mean nothing in a later one. */
+export function tabsOf(profile: Profile): Tab[] {
+  const hasMarkers = profile.threads.some(({ markers }) => markers.length > 0);
+  return TABS.filter((tab) =>
+    tab === "markers" ? hasMarkers : tab !== "source" || !profile.isComparison,
+  );
+}
 
 export interface State extends Query {
   tab: Tab;
@@ -80,8 +88,8 @@ function indexBelow(count: number, index: number): number {
   throw new Error(`index ${index} is outside the profile`);
 }
 
-function parseTab(text: string): Tab {
-  const tab = TABS.find((known) => known === text);
+function parseTab(profile: Profile, text: string): Tab {
+  const tab = tabsOf(profile).find((known) => known === text);
   if (tab === undefined) throw new Error(`there is no view "${text}"`);
   return tab;
 }
@@ -111,7 +119,7 @@ function fieldsOf(profile: Profile): { [Key in keyof State]: Field<State[Key]> }
       return parseRange(text);
     });
   return {
-    tab: single<Tab>("view", String, parseTab),
+    tab: single<Tab>("view", String, (text) => parseTab(profile, text)),
     inverted: flag("invert"),
     threads: list("thread"),
     range: range("range"),

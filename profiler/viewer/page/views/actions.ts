@@ -4,6 +4,7 @@ import type { Transform } from "../analysis/transforms";
 import { ROOT } from "../analysis/tree";
 import { displayName, functionName, resourceName } from "../data/profile";
 import type { Session } from "../state/session";
+import type { Tab } from "../state/state";
 import { type MenuItem, type Point, showMenu } from "../ui/menu";
 
 export const TRANSFORM_COMMANDS: Record<Transform["kind"], { key: string; label: string }> = {
@@ -69,10 +70,11 @@ export function selectionActions(session: Session): MenuItem[] {
       run: () => session.commit({ transforms: [...session.state.transforms, transform] }),
     };
   });
+  const show = (tab: Tab) => () => session.commit({ tab });
   return [
     ...transforms,
-    { label: "Show source", startsGroup: true, run: () => session.commit({ tab: "source" }) },
-    { label: "Show callers and callees", run: () => session.commit({ tab: "functions" }) },
+    { label: "Show callers and callees", startsGroup: true, run: show("functions") },
+    ...(profile.isComparison ? [] : [{ label: "Show source", run: show("source") }]),
     { label: "Copy name", run: () => navigator.clipboard?.writeText(displayName(profile, func)) },
   ];
 }

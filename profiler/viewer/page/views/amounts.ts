@@ -1,6 +1,6 @@
 // How weights and functions are shown in cells, tooltips and the sidebar.
 
-import { changeOf } from "../analysis/change";
+import type { Change } from "../analysis/change";
 import type { Amount, Sums } from "../analysis/sums";
 import { ROOT } from "../analysis/tree";
 import { functionName, functionPlace } from "../data/profile";
@@ -34,8 +34,7 @@ export function amountCell(session: Session, weight: number, whole: number): HTM
   return cell;
 }
 
-function changeCell(session: Session, amount: Amount): HTMLElement {
-  const { delta, isNoise } = changeOf(amount, wholeOf(session));
+function changeCell(session: Session, { delta, isNoise }: Change): HTMLElement {
   const text = `${delta > 0 ? "+" : ""}${formatWeight(delta, session.unit)}`;
   if (delta === 0) return el("span", { class: "noise" }, text);
   if (isNoise) return el("span", { class: "noise", title: "Within sampling noise" }, `~ ${text}`);
@@ -44,7 +43,8 @@ function changeCell(session: Session, amount: Amount): HTMLElement {
 
 function measuresOfSum(session: Session, of: Measure["of"], title: string): Measure[] {
   const whole = wholeOf(session);
-  if (!session.profile.isComparison) {
+  const { judge } = session.view;
+  if (judge === null) {
     const cell = (amount: Amount) => amountCell(session, amount.weight, whole.weight);
     return [{ title, kind: "amount", of, value: (amount) => amount.weight, cell }];
   }
@@ -52,15 +52,15 @@ function measuresOfSum(session: Session, of: Measure["of"], title: string): Meas
     title: `${title} ${name}`,
     kind: "number",
     of,
-    value: (amount) => changeOf(amount, whole)[name],
-    cell: (amount) => formatWeight(changeOf(amount, whole)[name], session.unit),
+    value: (amount) => judge(amount)[name],
+    cell: (amount) => formatWeight(judge(amount)[name], session.unit),
   });
   const change: Measure = {
     title: `${title} change`,
     kind: "number",
     of,
-    value: (amount) => Math.abs(changeOf(amount, whole).delta),
-    cell: (amount) => changeCell(session, amount),
+    value: (amount) => Math.abs(judge(amount).delta),
+    cell: (amount) => changeCell(session, judge(amount)),
   };
   return [side("before"), side("after"), change];
 }

@@ -1,4 +1,4 @@
-import { changeOf } from "../analysis/change";
+import type { Change } from "../analysis/change";
 import { ROOT } from "../analysis/tree";
 import { functionName } from "../data/profile";
 import type { Session } from "../state/session";
@@ -16,22 +16,21 @@ const FADED = 0.35;
 type Paint = [variable: string, opacity: number];
 
 /** Red or blue, and stronger the more of the box has changed. */
-function changePaint(session: Session, node: number): Paint {
-  const change = changeOf(session.view.tree.total.get(node), wholeOf(session));
+function changePaint(change: Change): Paint {
   if (change.isNoise || change.delta === 0) return ["neutral", 1];
   const part = Math.abs(change.delta) / Math.max(change.before, change.after);
   return [change.delta > 0 ? "worse-fill" : "better-fill", 0.4 + 0.6 * Math.min(1, part)];
 }
 
 function paintOf(session: Session, { node, role }: Box): Paint {
-  const { tree, search } = session.view;
+  const { tree, search, judge } = session.view;
   if (role === "rest") return ["neutral", 0.6];
   if (node === ROOT) return ["neutral", 1];
   if (search?.functions[tree.func[node]]) return ["match", 1];
   // Shades by function tell neighbours of one category apart.
   const shade = 1 - (Math.imul(tree.func[node], 0x9e3779b1) >>> 30) * 0.08;
-  const [variable, opacity] = session.profile.isComparison
-    ? changePaint(session, node)
+  const [variable, opacity] = judge
+    ? changePaint(judge(tree.total.get(node)))
     : [`category-${tree.category[node]}`, shade];
   return [variable, search || role === "ancestor" ? opacity * FADED : opacity];
 }
@@ -41,8 +40,8 @@ function labelOf(session: Session, { node, role }: Box): string {
   if (node !== ROOT) return functionName(session.profile, session.view.tree.func[node]);
   const format = (weight: number) => formatWeight(weight, session.unit);
   const whole = wholeOf(session);
-  if (!session.profile.isComparison) return `All samples: ${format(whole.weight)}`;
-  const { before, after } = changeOf(whole, whole);
+  if (session.view.judge === null) return `All samples: ${format(whole.weight)}`;
+  const { before, after } = session.view.judge(whole);
   return `All samples: ${format(before)} before, ${format(after)} after`;
 }
 

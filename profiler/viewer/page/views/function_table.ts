@@ -76,7 +76,7 @@ export class FunctionTable implements Panel {
     this.table = new Table({
       label: "Functions",
       select: (row) => session.selectFunction(this.functions[row]),
-      activate: () => session.commit({ tab: "source" }),
+      activate: () => session.commit({ tab: session.profile.isComparison ? "tree" : "source" }),
       showMenu: (at) => showSelectionMenu(session, at),
     });
     this.callTables = [

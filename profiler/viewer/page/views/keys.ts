@@ -1,12 +1,13 @@
 // The keys that work anywhere on a profile's page, and the dialog that lists all keys.
 
 import type { Session } from "../state/session";
+import { tabsOf } from "../state/state";
 import { showDialog } from "../ui/dialog";
 import { type Child, el, facts, hasModifier } from "../ui/dom";
 import type { MenuItem } from "../ui/menu";
 import { toggleTheme } from "../ui/theme";
 import { selectionActions, TRANSFORM_COMMANDS } from "./actions";
-import { IMPLEMENTATIONS, tabsOf } from "./toolbar";
+import { IMPLEMENTATIONS } from "./toolbar";
 
 export interface KeyTargets {
   searchBox: HTMLInputElement;

@@ -86,7 +86,11 @@ export class ProfilePage {
 
   private render(): void {
     const { session } = this;
-    const notices = [...session.problems, ...recordingNotices(session.profile)];
+    const notices = [
+      ...session.problems,
+      ...session.profile.warnings,
+      ...recordingNotices(session.profile),
+    ];
     hideTooltip();
     setChildren(
       this.notices,

@@ -1,9 +1,8 @@
 // The tabs, and the controls that apply to every tab.
 
 import type { Implementation } from "../analysis/stacks";
-import type { Profile } from "../data/profile";
 import type { Session } from "../state/session";
-import { TABS, type Tab } from "../state/state";
+import { type Tab, tabsOf } from "../state/state";
 import { button, el } from "../ui/dom";
 import { formatShare } from "../ui/format";
 
@@ -15,11 +14,6 @@ const TAB_TITLES: Record<Tab, string> = {
   markers: "Markers",
 };
 export const IMPLEMENTATIONS: Implementation[] = ["combined", "script", "native"];
-
-export function tabsOf(profile: Profile): Tab[] {
-  const hasMarkers = profile.threads.some(({ markers }) => markers.length > 0);
-  return TABS.filter((tab) => tab !== "markers" || hasMarkers);
-}
 
 export class Toolbar {
   readonly element: HTMLElement;
