@@ -29,7 +29,7 @@ struct CodeName {
 
 CodeName ParseCodeName(std::string_view name);
 
-// V8 knows an ES module by its URL.
+// V8 knows an ES module by its file: URL. Other names stay as they are.
 std::string PathOfScript(std::string_view script);
 
 // V8's built-ins lie within its binary, under symbols such as "Builtins_Add".
