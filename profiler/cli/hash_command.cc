@@ -1,0 +1,69 @@
+#include <memory>
+
+#include "profiler/base/files.h"
+#include "profiler/cli/command.h"
+#include "profiler/hashlab/ranking.h"
+
+namespace tickwell::cli {
+namespace {
+
+struct HashArguments {
+  std::string path;
+  hashlab::RankOptions options;
+  bool json = false;
+};
+
+Setter StoreCommaList(std::vector<std::string>* target) {
+  return [target](const std::string& list) -> Status {
+    for (size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+      end = list.find(',', start);
+      target->push_back(list.substr(start, end - start));
+    }
+    return {};
+  };
+}
+
+Result<int> RunHash(const HashArguments& arguments) {
+  const Result<std::string> bytes = ReadFile(arguments.path);
+  TW_RETURN_IF_ERROR(bytes);
+  const Result<hashlab::Ranking> ranking = hashlab::RankHashes(
+      *bytes, arguments.path == "-" ? "standard input" : arguments.path,
+      arguments.options);
+  TW_RETURN_IF_ERROR(ranking);
+  for (const std::string& warning : ranking->warnings) Warn(warning);
+  TW_RETURN_IF_ERROR(WriteFile("-", arguments.json
+                                        ? hashlab::RankingAsJson(*ranking)
+                                        : hashlab::RankingAsText(*ranking)));
+  return 0;
+}
+
+Command MakeHashCommand() {
+  const auto arguments = std::make_shared<HashArguments>();
+  hashlab::RankOptions& options = arguments->options;
+  return {
+      .name = "hash",
+      .summary = "Rank hash functions on your own keys",
+      .options =
+          {
+              {"KEYS", "", "A file with one key a line, or a .tw profile",
+               Store(&arguments->path), true},
+              {"--keys", "text|int|code-entry",
+               "What a key is (default: text, or code-entry for a profile)",
+               StoreChoice(&options.key_type, {"text", "int", "code-entry"})},
+              {"--hash", "NAME,...",
+               "Only these of tickwell, abseil, xxh3, std, fnv1a, java, lua, "
+               "identity and v8-xor",
+               StoreCommaList(&options.hashes)},
+              {"--plugin", "LIB.so:SYMBOL",
+               "Add uint64_t SYMBOL(const void* key, size_t size)",
+               Store(&options.plugins)},
+              {"--json", "", "Print JSON", Store(&arguments->json)},
+          },
+      .run = [arguments] { return RunHash(*arguments); },
+  };
+}
+
+const Registration kHashCommand(MakeHashCommand);
+
+}  // namespace
+}  // namespace tickwell::cli
