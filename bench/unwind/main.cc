@@ -1,3 +1,7 @@
-#include "bench/unwind/per_frame.h"
+#include "bench/unwind/reports.h"
 
-int main() { tickwell::bench::ReportCostPerFrame(); }
+int main() {
+  tickwell::bench::ReportCostPerFrame();
+  tickwell::bench::ReportCostPerSample();
+  tickwell::bench::ReportShareReachingRoot();
+}

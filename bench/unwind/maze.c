@@ -32,4 +32,5 @@ static Room* const kRooms[kMazeFunctions] = {FOR_EACH_ROOM(LIST_ROOM)};
 
 void EnterMaze(const uint16_t* path, int depth, void (*leaf)(void)) {
   kRooms[*path](path + 1, depth - 1, leaf);
+  __asm__ volatile("");  // Rules out a tail call.
 }

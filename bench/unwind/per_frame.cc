@@ -1,5 +1,3 @@
-#include "bench/unwind/per_frame.h"
-
 #include <signal.h>
 #include <sys/time.h>
 
@@ -9,6 +7,7 @@
 #include <vector>
 
 #include "bench/harness/harness.h"
+#include "bench/unwind/reports.h"
 #include "bench/unwind/walkers.h"
 #include "bench/unwind/workloads.h"
 #include "profiler/unwind/upkeep.h"

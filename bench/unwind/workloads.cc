@@ -38,10 +38,10 @@ constexpr char kLuaProgram[] = R"(
 
 }  // namespace
 
-Workload MazeWorkload(int shared_frames, void (*leaf)()) {
+Workload MazeWorkload(int shared_frames, void (*leaf)(), int seed) {
   constexpr int kStacks = 256;
   constexpr int kDepth = 50;
-  std::minstd_rand random(1);
+  std::minstd_rand random(seed);
   std::vector<uint16_t> paths(kStacks * kDepth);
   for (int i = 0; i < kStacks * kDepth; ++i) {
     const bool is_shared = i >= kDepth && i % kDepth < shared_frames;

@@ -9,7 +9,7 @@ namespace tickwell::bench {
 using Workload = std::function<void()>;
 
 // 256 stacks of 50 functions, alike in the first `shared_frames`.
-Workload MazeWorkload(int shared_frames, void (*leaf)());
+Workload MazeWorkload(int shared_frames, void (*leaf)(), int seed = 1);
 // A leaf that works through 256 KB for some tens of microseconds.
 void TouchMemory();
 

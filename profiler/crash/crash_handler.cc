@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "profiler/crash/report_steps.h"
+#include "profiler/crash/stopped_threads.h"
 
 namespace tickwell::crash {
 namespace {

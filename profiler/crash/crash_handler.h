@@ -18,8 +18,6 @@
 #include <string>
 
 #include "profiler/base/result.h"
-#include "profiler/crash/report_text.h"
-#include "profiler/crash/stopped_threads.h"
 
 namespace tickwell::crash {
 
@@ -27,13 +25,6 @@ struct Options {
   int fd = 2;
   uint32_t time_limit_ms = 10'000;
   std::string program;  // The path of `tickwell`; empty if there is none.
-
-  // Signal-safe. May be null.
-  void (*flush_profiles)(uint32_t timeout_ms) = nullptr;
-  // Writes the thread's native and script frames, or returns false having
-  // written nothing. Runs in a forked copy of the process, where it may
-  // allocate, fault or hang. May be null.
-  bool (*write_mixed_stack)(const Thread& thread, ReportText& text) = nullptr;
 };
 
 // A second call replaces the options. Prepares the calling thread.

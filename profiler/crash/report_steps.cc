@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "profiler/crash/mixed_stack.h"
 #include "profiler/crash/sections.h"
+#include "profiler/record/recorder.h"
 
 namespace tickwell::crash {
 namespace {
@@ -27,31 +29,31 @@ std::optional<Crash> crash;
 std::optional<ReportText> output;
 alignas(16) char child_stack[1 << 20];
 
+using StackWriter = void(const Thread&, ReportText&);
+
 // The crashing thread, or else all the others.
-void WriteThreads(bool crashing, bool mixed, ReportText& text) {
+void WriteThreads(bool crashing, StackWriter* write_stack, ReportText& text) {
   for (const Thread& thread : KnownThreads()) {
     if ((thread.id == crash->thread) != crashing) continue;
     WriteThreadHeading(crash->process, thread, text);
-    if (!mixed || !crash->options.write_mixed_stack(thread, text)) {
-      WriteNativeStack(thread, text);
-    }
+    write_stack(thread, text);
   }
 }
 
 void WriteCrashAndStopThreads() {
   constexpr int64_t kMaxStoppingMs = 500;
   WriteSignalAndRegisters(crash->process, crash->info, crash->context, *output);
-  WriteThreads(true, false, *output);
+  WriteThreads(true, WriteNativeStack, *output);
   StopOtherThreads(
       Deadline::In(std::min(crash->deadline.left_ms() / 4, kMaxStoppingMs)));
 }
 
-void WriteOtherThreads() { WriteThreads(false, false, *output); }
+void WriteOtherThreads() { WriteThreads(false, WriteNativeStack, *output); }
 
-void WriteUnnamedStacks(bool mixed) {
+void WriteUnnamedStacks(StackWriter* write_stack) {
   ReportText text(crash->unnamed_fd, crash->deadline);
-  WriteThreads(true, mixed, text);
-  WriteThreads(false, mixed, text);
+  WriteThreads(true, write_stack, text);
+  WriteThreads(false, write_stack, text);
 }
 
 void CopyUnnamedStacks() {
@@ -84,14 +86,14 @@ void WriteNamedStacks() {
   output->EndLine();
   output->Line("=== The same stacks, with names ===");
 
-  if (crash->options.write_mixed_stack == nullptr) {
-    WriteUnnamedStacks(false);
-  } else if (RunInCopy([] { WriteUnnamedStacks(true); },
+  if (Recorder::GetIfUsed() == nullptr) {
+    WriteUnnamedStacks(WriteNativeStack);
+  } else if (RunInCopy([] { WriteUnnamedStacks(WriteMixedStack); },
                        crash->deadline.Share(3)) != ChildEnd::kDone) {
     output->Line("Script frames are left out: they could not be read.");
     if (ftruncate(crash->unnamed_fd, 0) != 0) _exit(1);
     lseek(crash->unnamed_fd, 0, SEEK_SET);
-    WriteUnnamedStacks(false);
+    WriteUnnamedStacks(WriteNativeStack);
   }
 
   lseek(crash->unnamed_fd, 0, SEEK_SET);
@@ -99,7 +101,8 @@ void WriteNamedStacks() {
   output->Line(
       "The tickwell program could not be run. To name native frames, save this "
       "report and run: tickwell symbolize-crash FILE");
-  CopyUnnamedStacks();
+  // Without a recorder they would say nothing new.
+  if (Recorder::GetIfUsed() != nullptr) CopyUnnamedStacks();
 }
 
 ChildEnd RunStep(void (*step)(), Deadline deadline) {
@@ -125,14 +128,16 @@ void WriteReport(const Options& options, const siginfo_t& info,
     WriteOtherThreads();
   }
 
-  if (options.flush_profiles != nullptr) {
-    options.flush_profiles(std::max<int64_t>(deadline.left_ms() / 4, 1));
-  }
+  Recorder* recorder = Recorder::GetIfUsed();
+  const bool flushed =
+      recorder == nullptr ||
+      recorder->CompleteFiles(deadline.left_ms() / 4 * kMillisecondNs);
   const ChildEnd naming = RunStep(WriteNamedStacks, deadline);
 
   constexpr int kLastLinesMs = 100;
   output.emplace(options.fd, Deadline::In(kLastLinesMs));
   output->EndLine();
+  if (!flushed) output->Line("The profile may lack its last second.");
   if (naming == ChildEnd::kTimedOut) {
     output->Line("Naming was cut off at the time limit of {} ms.",
                  options.time_limit_ms);

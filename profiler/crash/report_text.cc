@@ -49,13 +49,14 @@ void ReportText::NativeFrame(unwind::CodeAddress code) {
 }
 
 void ReportText::NamedFrame(std::string_view name, std::string_view file,
-                            uint32_t line) {
-  Print("  #{} {}", frame_number_++, name);
+                            uint32_t line, bool is_inlined) {
+  Print("  #{} {}", is_inlined ? frame_number_ : frame_number_++, name);
   if (!file.empty()) {
     Print(" ({}", file);
     if (line != 0) Print(":{}", line);
     Print(")");
   }
+  if (is_inlined) Print(" [inlined]");
   EndLine();
 }
 

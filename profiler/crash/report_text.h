@@ -44,9 +44,10 @@ class ReportText {
 
   SIGNAL_SAFE void BeginStack() { frame_number_ = 0; }
   SIGNAL_SAFE void NativeFrame(unwind::CodeAddress code);
-  // `file` may be empty and `line` zero.
+  // `file` may be empty and `line` zero. An inlined call shares its number with
+  // the frame after it.
   SIGNAL_SAFE void NamedFrame(std::string_view name, std::string_view file,
-                              uint32_t line);
+                              uint32_t line, bool is_inlined);
 
  private:
   SIGNAL_SAFE void VPrint(fmt::string_view format, fmt::format_args args);

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "profiler/unwind/walk.h"
-
 namespace tickwell::crash {
 namespace {
 
@@ -29,19 +27,6 @@ const char* CauseOf(const siginfo_t& info, uintptr_t sp) {
   if (is(SIGBUS, BUS_ADRERR)) return "access past the end of a mapped file";
   if (is(SIGFPE, FPE_INTDIV)) return "integer division by zero";
   return nullptr;
-}
-
-const char* RemarkOn(unwind::WalkEnd end) {
-  switch (end) {
-    case unwind::WalkEnd::kTruncated:
-      return "[truncated]";
-    case unwind::WalkEnd::kGarbage:
-      return "[the rest of the stack is damaged]";
-    case unwind::WalkEnd::kNoRule:
-      return "[no unwind information from here]";
-    default:
-      return nullptr;
-  }
 }
 
 }  // namespace
@@ -86,24 +71,30 @@ void WriteThreadHeading(pid_t process, const Thread& thread, ReportText& text) {
   text.BeginStack();
 }
 
+unwind::WalkResult WalkThread(const Thread& thread, unwind::SafeReader& reader,
+                              unwind::WalkMemory& memory,
+                              std::span<unwind::Frame> frames) {
+  const ucontext_t* context = thread.context;
+  if (context != nullptr) return unwind::Walk(*context, reader, memory, frames);
+  return unwind::WalkBlocked(thread.blocked_pc, thread.blocked_sp, reader,
+                             memory, frames);
+}
+
 void WriteNativeStack(const Thread& thread, ReportText& text) {
+  if (!thread.has_position()) {
+    return text.Line("  [it has ended, or is running with signals blocked]");
+  }
   static unwind::PageCopies copies;
   static unwind::WalkMemory memory;
   static unwind::Frame frames[kMaxReportedFrames];
   unwind::SafeReader reader(&copies);
-  unwind::WalkResult result;
-  if (const ucontext_t* context = thread.context) {
-    result = unwind::Walk(*context, reader, memory, frames);
-  } else if (thread.blocked_pc != 0) {
-    result = unwind::WalkBlocked(thread.blocked_pc, thread.blocked_sp, reader,
-                                 memory, frames);
-  } else {
-    text.Line("  [it has ended, or is running with signals blocked]");
-  }
+  const unwind::WalkResult result = WalkThread(thread, reader, memory, frames);
   for (const unwind::Frame& frame : std::span(frames, result.depth)) {
     text.NativeFrame(frame.code);
   }
-  if (const char* remark = RemarkOn(result.end)) text.Line("  {}", remark);
+  if (result.end == unwind::WalkEnd::kRoot) return;
+  const bool is_cut = result.end == unwind::WalkEnd::kTruncated;
+  text.Line("  {}", is_cut ? "[truncated]" : "[incomplete]");
 }
 
 }  // namespace tickwell::crash

@@ -9,6 +9,7 @@
 
 #include "profiler/crash/report_text.h"
 #include "profiler/crash/stopped_threads.h"
+#include "profiler/unwind/walk.h"
 
 namespace tickwell::crash {
 
@@ -16,6 +17,11 @@ void WriteSignalAndRegisters(pid_t process, const siginfo_t& info,
                              const ucontext_t& context, ReportText& text);
 
 void WriteThreadHeading(pid_t process, const Thread& thread, ReportText& text);
+
+// For a thread that has a position.
+unwind::WalkResult WalkThread(const Thread& thread, unwind::SafeReader& reader,
+                              unwind::WalkMemory& memory,
+                              std::span<unwind::Frame> frames);
 
 // Runs none of the host's code and cannot fault.
 void WriteNativeStack(const Thread& thread, ReportText& text);

@@ -24,6 +24,8 @@ struct Thread {
   // For a thread with no context; zero if unknown.
   uintptr_t blocked_pc;
   uintptr_t blocked_sp;
+
+  bool has_position() const { return context != nullptr || blocked_pc != 0; }
 };
 
 inline constexpr size_t kMaxThreads = 8192;

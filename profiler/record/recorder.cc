@@ -234,6 +234,11 @@ void Recorder::Post(Event event) {
   }
 }
 
+CodeRegistry& Recorder::RegistryInCrashedCopy() {
+  if (mutex_.try_lock()) collector_.Drain();
+  return registry_;
+}
+
 void Recorder::BeforeFork() {
   control_mutex_.lock();
   mutex_.lock();

@@ -46,6 +46,10 @@ class Recorder {
   void RemoveVm(VmId vm);
   void Post(Event event);
 
+  // For a forked copy of a crashed process, which has one thread and whose
+  // locks may be held for ever.
+  CodeRegistry& RegistryInCrashedCopy();
+
  private:
   Recorder();
 

@@ -22,13 +22,14 @@ constinit std::atomic<uint32_t> directory_size = 0;
 }  // namespace
 
 ThreadState* CurrentThread() {
-  if (current_thread != nullptr) return current_thread;
-  const pid_t tid = gettid();
+  if (current_thread == nullptr) current_thread = FindThread(gettid());
+  return current_thread;
+}
+
+ThreadState* FindThread(pid_t tid) {
   const uint32_t size = directory_size;
   for (uint32_t slot = 0; slot < size; ++slot) {
-    if (directory[slot].tid == tid) {
-      return current_thread = directory[slot].thread;
-    }
+    if (directory[slot].tid == tid) return directory[slot].thread;
   }
   return nullptr;
 }

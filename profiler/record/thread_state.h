@@ -61,6 +61,8 @@ struct ThreadState {
 
 // Null if the recorder does not know the calling thread.
 SIGNAL_SAFE ThreadState* CurrentThread();
+// Null likewise. Nothing keeps another thread's state alive.
+SIGNAL_SAFE ThreadState* FindThread(pid_t tid);
 
 // The directory is how a thread that the collector found comes to know its
 // state. One thread at a time may change it.
