@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "runtime/lua/layout.h"
+
+namespace tickwell::lua {
+
+// The variable or field to which the enclosing function's bytecode assigns
+// `prototype`. That function is looked for in and under `candidates`, which may
+// hold anything. Empty if there is no name.
+std::string NameFromBytecode(Address prototype,
+                             std::span<const Address> candidates);
+
+}  // namespace tickwell::lua

@@ -1,0 +1,70 @@
+// Reads the calls of a Lua state and of the coroutines that it is running.
+// All of it is signal-safe.
+
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/lua/layout.h"
+
+namespace tickwell::lua {
+
+struct Range {
+  Address start = 0;
+  Address end = 0;
+
+  bool Contains(Address address) const { return address - start < end - start; }
+};
+
+struct Activation {
+  Address target = 0;  // A Prototype, or a C function.
+  bool is_c = false;
+  bool is_fresh = false;      // See Call::kIsFresh.
+  bool is_outermost = false;  // Called by the host.
+  Address pc = 0;             // As last saved.
+};
+
+// A state, and each coroutine that the one before it is resuming.
+struct ResumeChain {
+  // Lua refuses to nest C calls deeper than this.
+  static constexpr size_t kMaxLength = 200;
+
+  // Only the interpreter's own functions are taken to resume anything.
+  ResumeChain(const Memory& memory, Address state, Range interpreter);
+
+  Address calls[kMaxLength];  // The newest call of each.
+  size_t length = 0;
+  Address globals = 0;
+};
+
+// Goes through a chain's calls, leaf first. A copy goes on from the same place.
+class CallCursor {
+ public:
+  enum class Step { kFound, kEnd, kTorn };
+
+  CallCursor(const Memory& memory, const ResumeChain& chain)
+      : memory_(memory), chain_(chain), states_left_(chain.length) {}
+
+  Step Next(Activation& activation);
+  // That of the last Lua function found.
+  const Prototype& prototype() const { return prototype_; }
+
+ private:
+  bool ReadActivation(const Call& call, Activation& activation);
+
+  const Memory& memory_;
+  const ResumeChain& chain_;
+  size_t states_left_;
+  Address next_call_ = 0;
+  Address closure_ = 0;
+  Address prototype_address_ = 0;
+  Prototype prototype_ = {};
+};
+
+// The line of the instruction before `pc`; zero if the code is stripped.
+uint32_t LineAt(const Memory& memory, const Prototype& prototype, Address pc);
+
+// The Prototype or C function that `value` calls, or zero.
+Address TargetOf(const Memory& memory, const Value& value);
+
+}  // namespace tickwell::lua

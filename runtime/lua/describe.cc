@@ -1,0 +1,115 @@
+#include "runtime/lua/describe.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <string>
+#include <string_view>
+
+#include "runtime/lua/bytecode_names.h"
+#include "runtime/lua/heap.h"
+#include "runtime/lua/interpreter.h"
+#include "runtime/lua/module_names.h"
+#include "runtime/lua/note.h"
+#include "runtime/lua/source_names.h"
+
+namespace tickwell::lua {
+namespace {
+
+constexpr size_t kShownChunkBytes = 40;
+
+struct Description {
+  std::string name;
+  std::string resource;
+};
+
+// Never a pipe or a device, whose bytes are the program's to read.
+std::string ReadSourceFile(const std::string& path) {
+  struct stat info = {};
+  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode) ||
+      static_cast<size_t>(info.st_size) > kMaxCopiedBytes) {
+    return {};
+  }
+  std::string text(info.st_size, '\0');
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return {};
+  text.resize(std::max<ssize_t>(0, pread(fd, text.data(), text.size(), 0)));
+  close(fd);
+  return text;
+}
+
+// As Lua's own messages show it, but without shortening a path.
+std::string ResourceOf(std::string_view source) {
+  if (source.empty()) return "?";
+  if (source[0] == '@' || source[0] == '=')
+    return std::string(source.substr(1));
+  const std::string_view shown = source.substr(
+      0, std::min(source.find_first_of("\r\n"), kShownChunkBytes));
+  return "[string \"" + std::string(shown) +
+         (shown.size() < source.size() ? "...\"]" : "\"]");
+}
+
+std::string TextOf(const Note& note, std::string_view source) {
+  if (source.starts_with('@')) return ReadSourceFile(ResourceOf(source));
+  if (source.starts_with('=')) return {};
+  if (source.size() < Note::kMaxSourceBytes) return std::string(source);
+  std::string text = CopyString(note.source_string, kMaxCopiedBytes);
+  return text.starts_with(source) ? text : std::string();
+}
+
+std::string NameOfLuaFunction(const Note& note, std::string_view source) {
+  if (note.first_line == 0) return "main chunk";
+  std::optional<std::string> name =
+      NameFromSource(TextOf(note, source), note.first_line);
+  Prototype still_there;
+  if (!name && Memory().ReadObject(note.target, still_there) &&
+      still_there.first_line == note.first_line) {
+    name = NameFromBytecode(note.target, note.callers);
+    if (name->empty()) name = NameFromModules(note.target, note.globals);
+  }
+  return name && !name->empty() ? *name : "anonymous";
+}
+
+Description DescribeNote(const Note& note) {
+  if (note.is_c) {
+    const std::string name = NameFromModules(note.target, note.globals);
+    return {name.empty() ? "anonymous C function" : name};
+  }
+  const std::string_view source(note.source, note.source_bytes);
+  return {NameOfLuaFunction(note, source), ResourceOf(source)};
+}
+
+}  // namespace
+
+int DescribeFunction(void* user, uint64_t id, const void* note_bytes,
+                     size_t note_size, tw_function* function) {
+  function->tag = TW_TAG_BUILTIN;
+  if (const Builtin* builtin =
+          static_cast<Interpreter*>(user)->FindBuiltin(id)) {
+    function->name = builtin->name.c_str();
+    return 1;
+  }
+  if (note_bytes == nullptr) return 0;
+  Note note = {};
+  std::memcpy(&note, note_bytes, std::min(note_size, sizeof(note)));
+  try {
+    // Never destroyed, since the collector may run while the process exits.
+    static Description& description = *new Description;
+    description = DescribeNote(note);
+    function->name = description.name.c_str();
+    function->resource = description.resource.c_str();
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+  if (!note.is_c) {
+    function->tag = TW_TAG_FUNCTION;
+    function->line = std::max(note.first_line, 1U);
+  }
+  return 1;
+}
+
+}  // namespace tickwell::lua

@@ -1,0 +1,37 @@
+// What is learnt, once, about the Lua that this process runs. A state of our
+// own is probed for it, so the program's states are never touched.
+
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "runtime/lua/calls.h"
+
+namespace tickwell::lua {
+
+struct Builtin {
+  Address function;
+  std::string name;
+};
+
+struct Interpreter {
+  // Why its stacks cannot be read; empty if they can.
+  std::string problem;
+
+  Range code;                     // All of Lua's own native code.
+  Range execute;                  // The bytecode loop.
+  std::vector<Builtin> builtins;  // By address.
+  // A main state lies at this offset in an allocation of this size.
+  size_t state_offset = 0;
+  size_t state_block_bytes = 0;
+
+  // Signal-safe. Null if `function` is not one.
+  const Builtin* FindBuiltin(Address function) const;
+};
+
+// Calls no function that other versions of Lua lack, unless it is 5.4.
+Interpreter ProbeInterpreter();
+
+}  // namespace tickwell::lua

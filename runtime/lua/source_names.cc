@@ -1,0 +1,93 @@
+#include "runtime/lua/source_names.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace tickwell::lua {
+namespace {
+
+using Tokens = std::vector<std::string_view>;
+
+// Not isalnum, which follows the host's locale.
+bool IsWordCharacter(char c) {
+  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+         (c >= 'A' && c <= 'Z');
+}
+
+bool IsName(std::string_view token) {
+  return !token.empty() && IsWordCharacter(token[0]) && token[0] > '9';
+}
+
+// As in Lua, CR, LF, or one of each in either order end a line.
+std::string_view LineOf(std::string_view text, uint32_t line) {
+  for (; line > 1; --line) {
+    size_t end = text.find_first_of("\r\n");
+    if (end == std::string_view::npos) return {};
+    const std::string_view ending = text.substr(end, 2);
+    end += ending == "\r\n" || ending == "\n\r" ? 2 : 1;
+    text.remove_prefix(end);
+  }
+  return text.substr(0, text.find_first_of("\r\n"));
+}
+
+// Words, quoted strings and single characters, up to any comment.
+Tokens Tokenize(std::string_view line) {
+  Tokens tokens;
+  for (size_t at = 0; at < line.size() && !line.substr(at).starts_with("--");) {
+    const char first = line[at];
+    size_t end = at + 1;
+    if (IsWordCharacter(first)) {
+      while (end < line.size() && IsWordCharacter(line[end])) ++end;
+    } else if (first == '"' || first == '\'') {
+      while (end < line.size() && line[end] != first)
+        end += line[end] == '\\' ? 2 : 1;
+      ++end;
+    }
+    if (first > ' ') tokens.push_back(line.substr(at, end - at));
+    at = end;
+  }
+  return tokens;
+}
+
+std::string Join(Tokens::const_iterator begin, Tokens::const_iterator end) {
+  std::string joined;
+  for (; begin != end; ++begin) joined += *begin;
+  return joined;
+}
+
+// `end` is at the "=" of an assignment.
+std::optional<std::string> AssignedName(const Tokens& tokens,
+                                        Tokens::const_iterator end) {
+  auto begin = end;
+  if (begin == tokens.begin() || !IsName(*--begin)) return std::nullopt;
+  while (begin - tokens.begin() >= 2 && begin[-1] == "." && IsName(begin[-2])) {
+    begin -= 2;
+  }
+  // In `a, b = function`, the function is a.
+  if (begin != tokens.begin() && begin[-1] == ",") return std::nullopt;
+  return Join(begin, end);
+}
+
+}  // namespace
+
+std::optional<std::string> NameFromSource(std::string_view text,
+                                          uint32_t line) {
+  const Tokens tokens = Tokenize(LineOf(text, line));
+  if (std::count(tokens.begin(), tokens.end(), "function") != 1) {
+    return std::nullopt;
+  }
+  const auto keyword = std::find(tokens.begin(), tokens.end(), "function");
+  const auto parameters = std::find(keyword, tokens.end(), "(");
+  if (parameters != keyword + 1) {
+    if (keyword + 1 == tokens.end()) return std::nullopt;
+    return Join(keyword + 1, parameters);
+  }
+  if (keyword == tokens.begin()) return std::nullopt;
+  if (keyword[-1] == "=") return AssignedName(tokens, keyword - 1);
+  // After a comma it may be a later value of an assignment.
+  const bool is_argument = std::find(tokens.begin(), keyword, "(") != keyword;
+  if (is_argument || keyword[-1] != ",") return "";
+  return std::nullopt;
+}
+
+}  // namespace tickwell::lua

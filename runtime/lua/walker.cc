@@ -1,0 +1,172 @@
+#include "runtime/lua/walker.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "runtime/lua/calls.h"
+#include "runtime/lua/live_pc.h"
+#include "runtime/lua/native_anchors.h"
+#include "runtime/lua/note.h"
+#include "tickwell/hashtable/hash.h"
+
+namespace tickwell::lua {
+namespace {
+
+constexpr size_t kCallsSearchedForCallers = 256;
+
+// Stands for a chunk's name, whose address may be reused for another.
+uint64_t DigestOfSource(const Memory& memory, Address address) {
+  String source;
+  if (!memory.Read(address, source) || !source.IsValid()) return 0;
+  if (source.type == String::kShortType) return source.hash;
+  char ends[2][40];  // No long string is shorter.
+  const Address text = address + sizeof(String);
+  if (!memory.Read(text, ends[0]) ||
+      !memory.Read(text + source.length() - sizeof(ends[1]), ends[1])) {
+    return 0;
+  }
+  return HashBytes({ends[0], sizeof(ends)}, source.length());
+}
+
+void CopySource(const Memory& memory, Note& note) {
+  String source;
+  if (!memory.Read(note.source_string, source) || !source.IsValid()) return;
+  const size_t bytes = std::min(source.length(), Note::kMaxSourceBytes);
+  if (memory.Copy(note.source_string + sizeof(String), note.source, bytes)) {
+    note.source_bytes = bytes;
+  }
+}
+
+void ListCallers(CallCursor cursor, Note& note) {
+  size_t count = 0;
+  Activation caller;
+  for (size_t step = 0; step < kCallsSearchedForCallers &&
+                        cursor.Next(caller) == CallCursor::Step::kFound;
+       ++step) {
+    Address* const end = note.callers + count;
+    if (caller.is_c || std::find(note.callers, end, caller.target) != end) {
+      continue;
+    }
+    // The last slot ends up with the outermost, which encloses the most.
+    count = std::min(count + 1, Note::kMaxCallers);
+    note.callers[count - 1] = caller.target;
+  }
+}
+
+class StateWalker {
+ public:
+  StateWalker(const Interpreter& interpreter, Address state, tw_walk* walk)
+      : interpreter_(interpreter),
+        walk_(walk),
+        memory_(walk),
+        chain_(memory_, state, interpreter.code),
+        cursor_(memory_, chain_),
+        anchors_(interpreter, walk) {}
+
+  tw_walk_result Run() {
+    Activation call;
+    CallCursor::Step step = CallCursor::Step::kEnd;
+    while ((step = cursor_.Next(call)) == CallCursor::Step::kFound) {
+      if (is_leaf_ && IsOverwritten(call)) continue;
+      const Address place = anchors_.Place(call);
+      const bool has_room = call.is_c ? AddC(call, place) : AddLua(call, place);
+      is_leaf_ = false;
+      if (!has_room) break;
+    }
+    anchors_.FoldInterpreter();
+    if (step == CallCursor::Step::kTorn) return TW_WALK_NOT_NOW;
+    Globals globals;
+    if (chain_.length != 0 && memory_.Read(chain_.globals, globals)) {
+      if (globals.IsCollecting()) walk_->vm_state = TW_STATE_GC;
+      if (walk_->vm_state == TW_STATE_OTHER) walk_->vm_state = TW_STATE_SCRIPT;
+    }
+    return TW_WALK_DONE;
+  }
+
+ private:
+  // A returning C function's slot gets its result's value before its type.
+  bool IsOverwritten(const Activation& call) const {
+    dl_find_object module;
+    return call.is_c && !interpreter_.code.Contains(call.target) &&
+           _dl_find_object(reinterpret_cast<void*>(call.target), &module) != 0;
+  }
+
+  bool AddC(const Activation& call, Address place) {
+    const bool is_builtin = interpreter_.FindBuiltin(call.target) != nullptr;
+    // The stand-alone interpreter's own main function.
+    if (!is_builtin && call.is_outermost &&
+        interpreter_.code.Contains(call.target)) {
+      return true;
+    }
+    if (!is_builtin && tw_walk_wants_note(walk_, call.target) != 0) {
+      SendNote(call.target, call);
+    }
+    return tw_walk_frame(walk_, call.target, 0, place) != 0;
+  }
+
+  bool AddLua(const Activation& call, Address place) {
+    const Prototype& prototype = cursor_.prototype();
+    if (call.target != last_prototype_) {
+      last_prototype_ = call.target;
+      id_ = IdOf(call.target, prototype);
+      if (tw_walk_wants_note(walk_, id_) != 0) SendNote(id_, call);
+    }
+    Address pc = 0;
+    if (is_leaf_ && anchors_.loop() != nullptr) {
+      pc = FindLivePc(memory_, *walk_, *anchors_.loop(), prototype);
+    }
+    if (pc == 0) pc = call.pc;
+    if (pc != last_pc_) line_ = LineAt(memory_, prototype, pc);
+    last_pc_ = pc;
+    return tw_walk_frame(walk_, id_, line_, place) != 0;
+  }
+
+  uint64_t IdOf(Address address, const Prototype& prototype) {
+    if (prototype.source != last_source_) {
+      last_source_ = prototype.source;
+      source_digest_ = DigestOfSource(memory_, prototype.source);
+    }
+    // The top bit keeps it apart from C functions, whose id is their address.
+    return uint64_t{1} << 63 |
+           HashValues(
+               address, prototype.code, source_digest_,
+               uint64_t{prototype.first_line} << 32 | prototype.code_count);
+  }
+
+  [[gnu::noinline]] void SendNote(uint64_t id, const Activation& call) {
+    Note note = {
+        .target = call.target, .is_c = call.is_c, .globals = chain_.globals};
+    if (!call.is_c) {
+      note.first_line = cursor_.prototype().first_line;
+      note.source_string = cursor_.prototype().source;
+      CopySource(memory_, note);
+      ListCallers(cursor_, note);
+    }
+    tw_walk_note(walk_, id, &note, offsetof(Note, source) + note.source_bytes);
+  }
+
+  const Interpreter& interpreter_;
+  tw_walk* walk_;
+  const Memory memory_;
+  const ResumeChain chain_;
+  CallCursor cursor_;
+  NativeAnchors anchors_;
+  bool is_leaf_ = true;
+  // Neighbouring calls are often alike.
+  Address last_prototype_ = 0;
+  uint64_t id_ = 0;
+  Address last_source_ = 0;
+  uint64_t source_digest_ = 0;
+  Address last_pc_ = 0;
+  uint32_t line_ = 0;
+};
+
+}  // namespace
+
+tw_walk_result WalkState(void* user, void* context, tw_walk* walk) {
+  return StateWalker(*static_cast<const Interpreter*>(user),
+                     reinterpret_cast<Address>(context), walk)
+      .Run();
+}
+
+}  // namespace tickwell::lua

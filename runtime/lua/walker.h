@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tickwell/tickwell.h"
+
+namespace tickwell::lua {
+
+// The tw_vm_options::walk of Lua: `user` is an Interpreter, and `context` a
+// lua_State, which may be half built or already freed.
+tw_walk_result WalkState(void* user, void* context, tw_walk* walk);
+
+}  // namespace tickwell::lua
