@@ -34,7 +34,7 @@ struct Command {
   std::vector<Option> options;
   // Returns the exit code. An error is printed, and exits with 1.
   std::function<Result<int>()> run;
-  // Everything from the first positional argument on is positional.
+  // The last option gets every word from "--" or the first positional one on.
   bool wraps_a_program = false;
 };
 

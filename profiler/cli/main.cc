@@ -1,6 +1,7 @@
 // Parses the command line and runs the subcommand that it names.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <map>
 #include <new>
@@ -43,6 +44,21 @@ Status ApplyInOrder(const CLI::App& parser, const OptionsByParser& options) {
   return {};
 }
 
+// How many words come before "--" or the first positional argument.
+int CountOwnWords(const Command& command, int argc, char** argv) {
+  int count = 2;
+  while (count < argc && argv[count][0] == '-' &&
+         std::string_view(argv[count]) != "--") {
+    const std::string word = fmt::format(",{},", argv[count++]);
+    for (const Option& option : command.options) {
+      const bool is_named =
+          fmt::format(",{},", option.names).find(word) != std::string::npos;
+      if (is_named && !option.value_name.empty()) ++count;
+    }
+  }
+  return std::min(count, argc);
+}
+
 int Complain(std::string_view message, int exit_code) {
   fmt::print(stderr, "tickwell: {}\n", message);
   return exit_code;
@@ -56,13 +72,20 @@ int Main(int argc, char** argv) {
   OptionsByParser options;
   for (const Command& command : commands) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
-    parser->positionals_at_end(command.wraps_a_program);
     for (const Option& option : command.options) {
       options[Declare(option, *parser)] = &option;
     }
   }
+  // A wrapped program's words must reach it untouched, and the parser would
+  // split "[a,b]" and drop "++".
+  const auto wrapper = std::find_if(
+      commands.begin(), commands.end(), [&](const Command& command) {
+        return command.wraps_a_program && argc > 1 && command.name == argv[1];
+      });
+  const int own_count =
+      wrapper != commands.end() ? CountOwnWords(*wrapper, argc, argv) : argc;
   try {
-    app.parse(argc, argv);
+    app.parse(own_count, argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
@@ -73,6 +96,10 @@ int Main(int argc, char** argv) {
     const Status applied =
         ApplyInOrder(*app.get_subcommand(command.name), options);
     if (!applied) return Complain(applied.error().message, kExitUsage);
+    for (int i = own_count; i < argc; ++i) {
+      if (i == own_count && std::string_view(argv[i]) == "--") continue;
+      command.options.back().apply(argv[i]);
+    }
     const Result<int> outcome = command.run();
     return outcome ? *outcome : Complain(outcome.error().message, kExitFailure);
   }

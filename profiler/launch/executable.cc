@@ -1,0 +1,112 @@
+#include "profiler/launch/executable.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+extern "C" const ElfW(Ehdr) __ehdr_start;  // Our own program's.
+
+namespace tickwell {
+namespace {
+
+constexpr int kMaxInterpreters = 4;  // The kernel's limit.
+constexpr char kAlternatives[] =
+    "use `perf record` and open its `perf script` output with tickwell";
+
+bool IsExecutableFile(const std::string& path) {
+  struct stat info = {};
+  return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
+         access(path.c_str(), X_OK) == 0;
+}
+
+bool GainsPrivileges(const std::string& path) {
+  struct stat info = {};
+  if (stat(path.c_str(), &info) != 0) return false;
+  return ((info.st_mode & S_ISUID) != 0 && info.st_uid != getuid()) ||
+         ((info.st_mode & S_ISGID) != 0 && info.st_gid != getgid()) ||
+         (getuid() != 0 &&
+          getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
+}
+
+// Empty unless the file starts with "#!".
+std::string InterpreterOf(int fd) {
+  char start[256];
+  const ssize_t size = pread(fd, start, sizeof(start), 0);
+  const std::string_view text(start, size < 0 ? 0 : size);
+  if (!text.starts_with("#!")) return {};
+  const std::string_view rest =
+      text.substr(std::min(text.find_first_not_of(" \t", 2), text.size()));
+  return std::string(rest.substr(0, rest.find_first_of(" \t\n")));
+}
+
+Status CheckElf(int fd, const std::string& path) {
+  elf_version(EV_CURRENT);
+  Elf* elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
+  const absl::Cleanup ender = [elf] { elf_end(elf); };
+  GElf_Ehdr header;
+  if (gelf_getehdr(elf, &header) == nullptr) return {};
+  if (header.e_machine != __ehdr_start.e_machine) {
+    return Fail("{} is built for another processor than this tickwell", path);
+  }
+  for (int i = 0; i < header.e_phnum; ++i) {
+    GElf_Phdr segment;
+    if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_INTERP)
+      return {};
+  }
+  return Fail(
+      "{} is statically linked, so the sampler cannot be loaded into it; link "
+      "it dynamically or with libtickwell, or {}",
+      path, kAlternatives);
+}
+
+}  // namespace
+
+tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    if (IsExecutableFile(name)) return name;
+    const bool exists = access(name.c_str(), F_OK) == 0;
+    return tl::unexpected(NotRunnable{
+        exists ? kExitNotExecutable : kExitNotFound,
+        fmt::format("cannot run {}: {}", name,
+                    exists ? "it is not an executable file" : "no such file")});
+  }
+  const char* variable = getenv("PATH");
+  const std::string folders = variable != nullptr ? variable : "/bin:/usr/bin";
+  for (size_t start = 0; start <= folders.size();) {
+    const size_t end = std::min(folders.find(':', start), folders.size());
+    std::string path = fmt::format(
+        "{}/{}", end == start ? "." : folders.substr(start, end - start), name);
+    if (IsExecutableFile(path)) return path;
+    start = end + 1;
+  }
+  return tl::unexpected(NotRunnable{
+      kExitNotFound, fmt::format("cannot run {}: command not found", name)});
+}
+
+Status CheckPreloadable(const std::string& path) {
+  std::string program = path;
+  for (int level = 0; level <= kMaxInterpreters; ++level) {
+    const int fd = open(program.c_str(), O_RDONLY | O_CLOEXEC);
+    const absl::Cleanup closer = [fd] { close(fd); };
+    if (std::string interpreter = InterpreterOf(fd); !interpreter.empty()) {
+      program = std::move(interpreter);
+      continue;
+    }
+    if (GainsPrivileges(program)) {
+      return Fail(
+          "{} is setuid or otherwise privileged, so the loader will not load "
+          "the sampler into it; run tickwell as its owner, or {}",
+          program, kAlternatives);
+    }
+    return CheckElf(fd, program);
+  }
+  return {};
+}
+
+}  // namespace tickwell

@@ -1,0 +1,150 @@
+#include "profiler/launch/record.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "profiler/base/files.h"
+#include "profiler/launch/child.h"
+#include "profiler/launch/parts_folder.h"
+#include "profiler/model/tw_writer.h"
+#include "profiler/record/linux_clock.h"
+#include "profiler/record/linux_system.h"
+#include "profiler/symbolize/jit_frames.h"
+#include "profiler/symbolize/native_frames.h"
+#include "runtime/include/preload_protocol.h"
+#include "tickwell/tickwell.h"
+
+namespace tickwell {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kPreloadName[] = "libtickwell_preload.so";
+
+// What the command is run with.
+struct Launch {
+  std::string preload;
+  std::string first_file;
+  std::string rate_warning;
+};
+
+Result<std::string> FindPreload(const PartsFolder& parts) {
+  std::error_code error;
+  const fs::path bin = fs::read_symlink("/proc/self/exe", error).parent_path();
+  // In the package, and in Bazel's output.
+  for (fs::path folder : {bin / "../lib", bin / "../../runtime"}) {
+    folder = folder.lexically_normal();
+    if (!fs::exists(folder / kPreloadName, error)) continue;
+    // LD_PRELOAD splits at these, and has no way to quote.
+    if (folder.native().find_first_of(" :") != std::string::npos) {
+      fs::create_directory_symlink(folder, parts.PathOf("lib"), error);
+      folder = parts.PathOf("lib");
+    }
+    return folder / kPreloadName;
+  }
+  return Fail("cannot find {} in {}", kPreloadName,
+              (bin / "../lib").lexically_normal().native());
+}
+
+// Returns the warning about the rate, which may be empty.
+Result<std::string> CheckEngine(const RecordOptions& options) {
+  const Status perf = options.engine == "timer" ? Status() : CheckPerfAllowed();
+  if (options.engine == "perf") TW_RETURN_IF_ERROR(perf);
+  return DescribeRateShortfall(
+      options.engine != "timer" && perf ? Engine::kPerf : Engine::kTimer,
+      kSecondNs / options.frequency_hz);
+}
+
+Result<Launch> PrepareLaunch(const RecordOptions& options,
+                             const std::string& program, PartsFolder& parts) {
+  TW_RETURN_IF_ERROR(CheckPreloadable(program));
+  TW_RETURN_IF_ERROR(CheckWritable(options.output));
+  const Result<std::string> rate_warning = CheckEngine(options);
+  TW_RETURN_IF_ERROR(rate_warning);
+  TW_RETURN_IF_ERROR(parts.Create());
+  const Result<std::string> preload = FindPreload(parts);
+  TW_RETURN_IF_ERROR(preload);
+  std::error_code error;
+  const bool is_stream = options.output == "-" ||
+                         fs::is_other(options.output, error) ||
+                         options.output.starts_with("/dev/");
+  return Launch{
+      .preload = *preload,
+      .first_file = is_stream ? parts.PathOf("first")
+                              : fs::absolute(options.output, error).native(),
+      .rate_warning = *rate_warning};
+}
+
+void SetVariable(const char* name, const auto& value) {
+  setenv(name, fmt::to_string(value).c_str(), /*overwrite=*/1);
+}
+
+void ExtendVariable(const char* name, std::string_view item) {
+  const char* old = getenv(name);
+  SetVariable(name, old != nullptr && *old != '\0'
+                        ? fmt::format("{}:{}", old, item)
+                        : std::string(item));
+}
+
+void SetChildEnvironment(const RecordOptions& options, const Launch& launch,
+                         const PartsFolder& parts) {
+  using namespace preload;
+  ExtendVariable("LD_PRELOAD", launch.preload);
+  // AddressSanitizer otherwise refuses to start behind any preloaded library.
+  ExtendVariable("ASAN_OPTIONS", "verify_asan_link_order=0");
+  SetVariable(kFolderVariable, parts.path());
+  SetVariable(kFirstFileVariable, launch.first_file);
+  SetVariable(kFirstPidVariable, getpid());
+  SetVariable(kModeVariable,
+              int{options.mode == "wall" ? TW_MODE_WALL : TW_MODE_CPU});
+  SetVariable(kEngineVariable,
+              int{options.engine == "perf"    ? TW_ENGINE_PERF
+                  : options.engine == "timer" ? TW_ENGINE_TIMER
+                                              : TW_ENGINE_AUTO});
+  SetVariable(kFrequencyVariable, options.frequency_hz);
+  SetVariable(kMaxDepthVariable, options.max_depth);
+  SetVariable(kSignalVariable, options.signal);
+  const auto duration_ms =
+      static_cast<int64_t>(options.duration_seconds * 1000);
+  SetVariable(kDeadlineVariable,
+              duration_ms == 0 ? 0 : NowNs() / kMillisecondNs + duration_ms);
+}
+
+Result<Profile> FinishFile(const RecordOptions& options, const Launch& launch,
+                           PartsFolder& parts) {
+  Result<Profile> merged = parts.Merge(launch.first_file);
+  TW_RETURN_IF_ERROR(merged);
+  const std::string directory = merged->recording.directory;
+  Profile profile =
+      NameNativeFrames(NameJitFrames(std::move(*merged), {directory, "/tmp"}));
+  profile.recording.title = fmt::to_string(fmt::join(options.command, " "));
+  const Status written = WriteFile(options.output, EncodeTw(profile));
+  if (!written) {
+    parts.Keep();
+    return Fail("{}; the unmerged recording is in {} and {}",
+                written.error().message, launch.first_file, parts.path());
+  }
+  return profile;
+}
+
+}  // namespace
+
+tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options) {
+  const auto program = FindExecutable(options.command.front());
+  TW_RETURN_IF_ERROR(program);
+  PartsFolder parts;
+  const Result<Launch> launch = PrepareLaunch(options, *program, parts);
+  if (!launch) return tl::unexpected(NotRunnable{1, launch.error().message});
+  if (!launch->rate_warning.empty()) options.warn(launch->rate_warning);
+
+  const auto exit_code = RunChild(*program, options.command, [&] {
+    SetChildEnvironment(options, *launch, parts);
+  });
+  TW_RETURN_IF_ERROR(exit_code);
+  return Recorded{*exit_code, FinishFile(options, *launch, parts)};
+}
+
+}  // namespace tickwell

@@ -1,0 +1,39 @@
+// Runs a command under the profiler, and finishes its file.
+
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profiler/launch/executable.h"
+#include "profiler/model/profile.h"
+
+namespace tickwell {
+
+struct RecordOptions {
+  std::vector<std::string> command;
+  std::string output = "profile.tw";
+  uint32_t frequency_hz = 1000;
+  std::string mode = "cpu";
+  std::string engine = "auto";
+  double duration_seconds = 0;  // Of sampling; the command runs on.
+  uint32_t max_depth = 0;       // 0 for the library's default.
+  int signal = SIGURG;
+  // Told what the user should know before the command starts.
+  std::function<void(std::string_view)> warn;
+};
+
+struct Recorded {
+  int exit_code;            // The command's.
+  Result<Profile> profile;  // As it was written.
+};
+
+// Fails only if the command has not been run.
+tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options);
+
+}  // namespace tickwell
