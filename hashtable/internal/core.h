@@ -68,35 +68,30 @@ class Core {
     return SaltsItself<Traits, Key> ? raw : Fold(raw ^ with_salt, kGolden);
   }
 
+  // Inlines only the lookups that have no collision, which are nearly all. The
+  // whole loop would cost every caller its registers.
   template <bool kForInsert = false, typename Query>
   [[gnu::always_inline]] Cursor Find(const Query& query, uint64_t hash) const {
-    size_t position = layout.FirstGroup(hash);
-    size_t passed = 0;
-    size_t wrong = 0;
-    while (true) {
-      const Group& group = layout.groups[position];
-      SlotMask candidates = group.Candidates(hash);
-      if (candidates != 0) {
-        const Slot* slots = SlotAt(layout, {position, 0});
-        // Runs speculatively, while the control bytes are still on their way.
-        __builtin_prefetch(slots);
-        do {
-          const unsigned index = FirstSlot(candidates);
-          if (traits.IsMatch(query, Config::KeyOf(slots[index]))) [[likely]] {
-            monitor.Looked(Outcome::kHit, passed, wrong);
-            return Cursor(layout, {position, index});
-          }
-          ++wrong;
-          candidates &= candidates - 1;
-        } while (candidates != 0);
+    constexpr Outcome kAbsent =
+        kForInsert ? Outcome::kInsertion : Outcome::kMiss;
+    const size_t position = layout.FirstGroup(hash);
+    Group& group = layout.groups[position];
+    const SlotMask candidates = group.Candidates(hash);
+    if (candidates != 0) {
+      Slot* slots = SlotAt(layout, {position, 0});
+      // Runs speculatively, while the control bytes are still on their way.
+      __builtin_prefetch(slots);
+      const size_t index = FirstSlot(candidates);
+      if (traits.IsMatch(query, Config::KeyOf(slots[index]))) [[likely]] {
+        monitor.Looked(Outcome::kHit, 0, 0);
+        return Cursor(layout, slots + index, group.bytes + index);
       }
-      if (!group.Overflowed(hash) || passed == layout.last_group) [[likely]] {
-        monitor.Looked(kForInsert ? Outcome::kInsertion : Outcome::kMiss,
-                       passed, wrong);
-        return Cursor();
-      }
-      position = (position + ++passed) & layout.last_group;
+    } else if (!group.Overflowed(hash)) [[likely]] {
+      monitor.Looked(kAbsent, 0, 0);
+      return Cursor();
     }
+    const auto [slot, tag] = FindFurther<kAbsent>(query, hash);
+    return slot == nullptr ? Cursor() : Cursor(layout, slot, tag);
   }
 
   // Constructs an element whose key is known to be absent.
@@ -110,9 +105,10 @@ class Core {
       Slot element = std::make_obj_using_allocator<Slot>(
           allocator, std::forward<Args>(args)...);
       const Place place = ReviewAndAdopt(element);
-      return Cursor(layout, place);
+      return CursorAt<Cursor>(layout, place);
     }
-    return Cursor(layout, Construct(raw_hash, std::forward<Args>(args)...));
+    return CursorAt<Cursor>(layout,
+                            Construct(raw_hash, std::forward<Args>(args)...));
   }
 
   [[gnu::always_inline]] void Erase(const Cursor& cursor) {
@@ -147,43 +143,8 @@ class Core {
     return sizing.NextSalt(salt, layout.group_count());
   }
 
-  // Moves every element into a new block.
-  [[gnu::noinline]] void Rebuild(size_t groups, uint64_t new_salt) {
-    monitor.BeforeChange();
-    const uint64_t start_ns = monitor.Now();
-    // If moving spoils the old elements, whatever can throw must come first.
-    constexpr bool kHashFirst = Moves() && !HashNeverThrows() &&
-                                !std::is_trivially_copy_constructible_v<Slot>;
-    Scratch<uint64_t, Allocator> hashes(allocator, kHashFirst ? size : 0);
-    if constexpr (kHashFirst) {
-      ForEach([&](Slot& slot) { hashes.Add(HashOf(slot, new_salt)); });
-    }
-    Layout fresh = Memory::Allocate(allocator, groups);
-    uint8_t* unbuilt_tag = nullptr;
-    Guard abandon([&] {
-      fresh.FinishFilling();
-      if (unbuilt_tag != nullptr) *unbuilt_tag = 0;
-      Discard(fresh);
-    });
-    size_t done = 0;
-    size_t overflows = 0;
-    ForEach([&](Slot& slot) {
-      const Place place = fresh.Fill(
-          kHashFirst ? hashes[done++] : HashOf(slot, new_salt), overflows);
-      unbuilt_tag = &fresh.groups[place.group].bytes[place.index];
-      Relocate(slot, SlotAt(fresh, place));
-      unbuilt_tag = nullptr;
-      if constexpr (Config::kOrdered) fresh.Append(place.slot());
-    });
-    abandon.Dismiss();
-    fresh.FinishFilling();
-    Discard(layout);
-    layout = fresh;
-    salt = new_salt;
-    sizing.Restart(groups, overflows);
-    monitor.InvalidateIterators();
-    monitor.Finished(
-        {Name(), ReportsStats(), layout, Memory::Bytes(groups), start_ns});
+  void Rebuild(size_t groups, uint64_t new_salt) {
+    RebuildWith(nullptr, 0, groups, new_salt);
   }
 
   template <typename Visit>
@@ -249,6 +210,35 @@ class Core {
     }
   }
 
+  // Goes on from where Find gave up. Returns the slot and its tag, or nulls.
+  template <Outcome kAbsent, typename Query>
+  [[gnu::noinline]] std::pair<Slot*, uint8_t*> FindFurther(
+      const Query& query, uint64_t hash) const {
+    size_t position = layout.FirstGroup(hash);
+    Group* group = layout.groups + position;
+    SlotMask candidates = group->Candidates(hash);
+    size_t wrong = candidates != 0;
+    candidates &= candidates - 1;
+    for (size_t passed = 0;;) {
+      for (; candidates != 0; candidates &= candidates - 1) {
+        const size_t index = FirstSlot(candidates);
+        Slot* slot = SlotAt(layout, {position, index});
+        if (traits.IsMatch(query, Config::KeyOf(*slot))) {
+          monitor.Looked(Outcome::kHit, passed, wrong);
+          return {slot, group->bytes + index};
+        }
+        ++wrong;
+      }
+      if (!group->Overflowed(hash) || passed == layout.last_group) {
+        monitor.Looked(kAbsent, passed, wrong);
+        return {};
+      }
+      position = (position + ++passed) & layout.last_group;
+      group = layout.groups + position;
+      candidates = group->Candidates(hash);
+    }
+  }
+
   template <typename... Args>
   [[gnu::always_inline]] Place Construct(uint64_t raw_hash, Args&&... args) {
     const uint64_t hash = Mix(raw_hash, salt);
@@ -271,16 +261,74 @@ class Core {
     const size_t groups = layout.group_count();
     const size_t wanted =
         sizing.GroupsForInsert(groups, size, Memory::kMaxGroups);
-    const bool rebuilds = size >= sizing.reserved &&
-                          (wanted != groups || layout.CountDeleted() != 0);
-    const uint64_t new_salt = rebuilds ? NextSalt() : salt;
-    const uint64_t raw_hash = RawHash(Config::KeyOf(element), new_salt);
-    if (rebuilds) {
-      Rebuild(wanted, new_salt);
-    } else {
+    if (size < sizing.reserved ||
+        (wanted == groups && layout.CountDeleted() == 0)) {
       sizing.Postpone(groups);
+      return Construct(RawHash(Config::KeyOf(element), salt),
+                       Config::Movable(element));
     }
-    return Construct(raw_hash, Config::Movable(element));
+    const uint64_t new_salt = NextSalt();
+    const uint64_t raw_hash = RawHash(Config::KeyOf(element), new_salt);
+    const Place place =
+        RebuildWith(&element, Mix(raw_hash, new_salt), wanted, new_salt);
+    ++size;
+    monitor.Inserted(raw_hash, layout.groups[place.group], size);
+    return place;
+  }
+
+  // Moves every element into a new block, and then `newcomer` if there is one.
+  // Returns where that went.
+  [[gnu::noinline]] Place RebuildWith(Slot* newcomer, uint64_t newcomer_hash,
+                                      size_t groups, uint64_t new_salt) {
+    // If moving spoils the old elements, whatever can throw must come first.
+    constexpr bool kSpoils =
+        Moves() && !std::is_trivially_copy_constructible_v<Slot>;
+    constexpr bool kHashFirst = kSpoils && !HashNeverThrows();
+    // Destroying each while it is in the cache saves a second pass.
+    constexpr bool kDestroyEarly = kSpoils && Config::NothrowMove();
+    monitor.BeforeChange();
+    const uint64_t start_ns = monitor.Now();
+    Scratch<uint64_t, Allocator> hashes(allocator, kHashFirst ? size : 0);
+    if constexpr (kHashFirst) {
+      ForEach([&](Slot& slot) { hashes.Add(HashOf(slot, new_salt)); });
+    }
+    Layout fresh = Memory::Allocate(allocator, groups);
+    uint8_t* unbuilt_tag = nullptr;
+    Guard abandon([&] {
+      fresh.FinishFilling();
+      if (unbuilt_tag != nullptr) *unbuilt_tag = 0;
+      Discard(fresh);
+    });
+    size_t overflows = 0;
+    const auto add = [&](Slot & slot, uint64_t hash)
+        __attribute__((always_inline)) {
+      const Place place = fresh.Fill(hash, overflows);
+      unbuilt_tag = &fresh.groups[place.group].bytes[place.index];
+      Relocate(slot, SlotAt(fresh, place));
+      unbuilt_tag = nullptr;
+      if constexpr (Config::kOrdered) fresh.Append(place.slot());
+      return place;
+    };
+    size_t done = 0;
+    for (Cursor at = First(); at.slot != nullptr; at.Advance()) {
+      add(*at.slot, kHashFirst ? hashes[done++] : HashOf(*at.slot, new_salt));
+      if constexpr (kDestroyEarly) AllocatorTraits::destroy(allocator, at.slot);
+    }
+    const Place place = newcomer ? add(*newcomer, newcomer_hash) : Place{};
+    abandon.Dismiss();
+    fresh.FinishFilling();
+    if constexpr (kDestroyEarly) {
+      Memory::Free(allocator, layout);
+    } else {
+      Discard(layout);
+    }
+    layout = fresh;
+    salt = new_salt;
+    sizing.Restart(groups, overflows);
+    monitor.InvalidateIterators();
+    monitor.Finished(
+        {Name(), ReportsStats(), layout, Memory::Bytes(groups), start_ns});
+    return place;
   }
 
   void DestroyElements(const Layout& of) {

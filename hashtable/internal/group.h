@@ -8,7 +8,7 @@
 // most misses end in the first group even when that is full. Boost.Unordered
 // showed the worth of this scheme.
 //
-//   hash:  | first group (top bits) ...   | overflow bit (3) | tag (8) |
+//   hash:  | first group (top bits) ...   | tag (8; the low 3 pick the bit) |
 
 #pragma once
 
@@ -40,8 +40,8 @@ inline constexpr size_t kGroupSlots = 15;
 using SlotMask = uint32_t;
 inline constexpr SlotMask kAllSlots = (1u << kGroupSlots) - 1;
 
-[[gnu::always_inline]] inline unsigned FirstSlot(SlotMask mask) {
-  return static_cast<unsigned>(__builtin_ctz(mask));
+[[gnu::always_inline]] inline size_t FirstSlot(SlotMask mask) {
+  return static_cast<size_t>(__builtin_ctzll(mask));
 }
 
 // One load both avoids the free tag and repeats the byte for the matcher.
@@ -70,11 +70,11 @@ struct alignas(16) Group {
   }
 
   [[gnu::always_inline]] bool Overflowed(uint64_t hash) const {
-    return (uint32_t{bytes[kGroupSlots]} >> (hash >> 8 & 7) & 1) != 0;
+    return (uint32_t{bytes[kGroupSlots]} >> (hash & 7) & 1) != 0;
   }
   bool EverOverflowed() const { return bytes[kGroupSlots] != 0; }
   void MarkOverflow(uint64_t hash) {
-    bytes[kGroupSlots] |= static_cast<uint8_t>(1u << (hash >> 8 & 7));
+    bytes[kGroupSlots] |= static_cast<uint8_t>(1u << (hash & 7));
   }
 
   uint8_t bytes[kGroupSlots + 1];

@@ -12,25 +12,34 @@
 
 namespace tickwell::table_internal {
 
+template <typename Cursor>
+[[gnu::always_inline]] inline Cursor CursorAt(const Layout& layout,
+                                              Place place) {
+  return Cursor(
+      layout, static_cast<decltype(Cursor::slot)>(layout.slots) + place.slot(),
+      layout.groups[place.group].bytes + place.index);
+}
+
 // A cursor is a position in a table and the way to the next. Its `slot` is null
 // at the end. This one goes through memory in order.
 template <typename Slot>
 struct MemoryCursor {
   MemoryCursor() = default;
-  [[gnu::always_inline]] MemoryCursor(const Layout& layout, Place place)
-      : slot(static_cast<Slot*>(layout.slots) + place.slot()),
-        group_slots(slot - place.index),
-        group(layout.groups + place.group),
+  [[gnu::always_inline]] MemoryCursor(const Layout& layout, Slot* at,
+                                      uint8_t* its_tag)
+      : slot(at),
+        index(reinterpret_cast<uintptr_t>(its_tag) % sizeof(Group)),
+        group_slots(slot - index),
+        group(reinterpret_cast<Group*>(its_tag - index)),
         last(layout.groups + layout.last_group),
-        index(place.index),
-        pending(kAllSlots & ~1u << place.index) {
+        pending(kAllSlots & ~1u << index) {
     // Lets the compiler drop the test in `find(key) != end()`.
     if (slot == nullptr) __builtin_unreachable();
   }
 
   // Of a layout that has memory.
   static MemoryCursor First(const Layout& layout) {
-    MemoryCursor cursor(layout, Place{});
+    auto cursor = CursorAt<MemoryCursor>(layout, Place{});
     cursor.pending = cursor.group->Occupied();
     cursor.Advance();
     return cursor;
@@ -58,10 +67,11 @@ struct MemoryCursor {
   [[gnu::always_inline]] uint8_t& tag() const { return group->bytes[index]; }
 
   Slot* slot = nullptr;
+  size_t index = 0;
   Slot* group_slots = nullptr;
   Group* group = nullptr;
   Group* last = nullptr;
-  unsigned index = 0;
+
   SlotMask pending = 0;  // The later slots of this group that may be occupied.
 };
 
@@ -69,21 +79,23 @@ struct MemoryCursor {
 template <typename Slot>
 struct InsertionCursor {
   InsertionCursor() = default;
-  InsertionCursor(const Layout& table, Place place) : layout(table) {
-    MoveTo(place.slot());
-  }
+  InsertionCursor(const Layout& table, Slot* at, uint8_t* /*its_tag*/)
+      : slot(at),
+        layout(table),
+        position(at - static_cast<Slot*>(table.slots)) {}
 
   static InsertionCursor First(const Layout& table) {
-    InsertionCursor cursor(table, Place::OfSlot(table.capacity()));
+    InsertionCursor cursor(
+        table, static_cast<Slot*>(table.slots) + table.capacity(), nullptr);
     cursor.Advance();
     return cursor;
   }
 
-  void Advance() { MoveTo(layout.links()[position].next); }
-  void MoveTo(size_t next) {
-    position = next;
-    slot = next == layout.capacity() ? nullptr
-                                     : static_cast<Slot*>(layout.slots) + next;
+  void Advance() {
+    position = layout.links()[position].next;
+    slot = position == layout.capacity()
+               ? nullptr
+               : static_cast<Slot*>(layout.slots) + position;
   }
 
   Group& control() const { return layout.groups[position / kGroupSlots]; }

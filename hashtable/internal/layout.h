@@ -18,12 +18,9 @@ namespace tickwell::table_internal {
 
 struct Place {
   size_t slot() const { return group * kGroupSlots + index; }
-  static Place OfSlot(size_t slot) {
-    return {slot / kGroupSlots, static_cast<unsigned>(slot % kGroupSlots)};
-  }
 
   size_t group = 0;
-  unsigned index = 0;
+  size_t index = 0;
 };
 
 // Insertion order is a ring through the occupied slots. Entry `capacity` of the

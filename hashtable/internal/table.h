@@ -118,7 +118,8 @@ class Table : public Owner<Config> {
       for (size_t i = 0; i < batch; ++i) {
         const size_t group = layout.FirstGroup(hashes[i]);
         if (const SlotMask mask = layout.groups[group].Candidates(hashes[i])) {
-          __builtin_prefetch(Cursor(layout, {group, FirstSlot(mask)}).slot);
+          __builtin_prefetch(
+              CursorAt<Cursor>(layout, {group, FirstSlot(mask)}).slot);
         }
       }
       for (size_t i = 0; i < batch; ++i) {

@@ -77,7 +77,7 @@ class IdealTable {
   void Probe(bool inserting, Cost& cost) {
     random_ = random_ * 6364136223846793005 + 1442695040888963407;
     const auto tag = static_cast<uint8_t>(random_ >> 56);
-    const auto bit = static_cast<uint8_t>(1 << (random_ >> 53 & 7));
+    const auto bit = static_cast<uint8_t>(1 << (tag & 7));
     size_t position = random_ >> 40;
     size_t wrong = 0;
     for (size_t passed = 0;; position += ++passed) {

@@ -44,8 +44,7 @@ inline LookupStats& LookupsOf(TableStats& stats, int outcome) {
 struct Registry;
 
 struct Record {
-  [[gnu::noinline]] void CountCollisions(Outcome outcome, size_t passed,
-                                         size_t wrong) {
+  void CountCollisions(Outcome outcome, size_t passed, size_t wrong) {
     constexpr size_t kLongest = LookupStats::kLengths - 1;
     const size_t collisions = passed + wrong;
     LookupStats& lookups = LookupsOf(stats, outcome);
