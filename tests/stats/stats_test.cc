@@ -1,0 +1,174 @@
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+#include <rapidjson/document.h>
+
+#include <thread>
+
+#include "tests/support/process.h"
+#include "tickwell/hashtable/flat_set.h"
+#include "tickwell/stats/dump.h"
+
+namespace tickwell {
+namespace {
+
+// Used by the table as it is, without mixing.
+struct ChosenHash : DefaultTraits<uint64_t> {
+  uint64_t Hash(uint64_t key, uint64_t /*salt*/) const { return hash(key); }
+  uint64_t (*hash)(uint64_t) = [](uint64_t key) { return HashValues(key, 0); };
+};
+
+template <TableName kName = "test">
+using CountedSet = FlatSet<uint64_t, Named<kName, ChosenHash>,
+                           std::allocator<uint64_t>, TableMode::kStats>;
+
+template <typename Table>
+void Fill(Table& table, uint64_t count) {
+  for (uint64_t key = 0; key < count; ++key) table.insert(key);
+}
+
+TableStats StatsWith(uint64_t (*hash)(uint64_t)) {
+  CountedSet<> table(ChosenHash{.hash = hash});
+  Fill(table, 1000);
+  for (uint64_t key = 0; key < 1000; ++key) EXPECT_TRUE(table.contains(key));
+  return table.stats();
+}
+
+const rapidjson::Value& Entry(const rapidjson::Document& dump, const char* name,
+                              bool live) {
+  for (const auto& table : dump["tables"].GetArray()) {
+    if (table["name"].GetString() == std::string(name) &&
+        table["live"].GetBool() == live)
+      return table;
+  }
+  throw std::runtime_error(std::string("no table ") + name);
+}
+
+rapidjson::Document DumpAsJson() {
+  rapidjson::Document dump;
+  dump.Parse(DumpTableStats(StatsFormat::kJson).c_str());
+  if (dump.HasParseError()) throw std::runtime_error("not JSON");
+  return dump;
+}
+
+TEST(TableStatsTest, AConstantHashFillsDartsBuckets) {
+  const TableStats stats = StatsWith([](uint64_t) { return uint64_t{5}; });
+  // The nth key is behind n others and n / 15 full groups.
+  EXPECT_EQ(stats.hits.by_collisions[0], 5u);
+  EXPECT_EQ(stats.hits.by_collisions[1], 19u);
+  EXPECT_EQ(stats.hits.by_collisions[2], 976u);
+  EXPECT_EQ(stats.hits.wrong_comparisons, 999u * 500);
+  EXPECT_EQ(stats.hits.by_length[1], 15u);
+  EXPECT_EQ(stats.stuck_bits(), ~uint64_t{0});
+  EXPECT_EQ(stats.growths, 7u);
+  EXPECT_STREQ(Judge(stats).cause, "constant-hash");
+}
+
+TEST(TableStatsTest, TheVerdictNamesTheCause) {
+  const auto cause = [](uint64_t (*hash)(uint64_t)) {
+    return Judge(StatsWith(hash)).cause;
+  };
+  EXPECT_STREQ(cause(ChosenHash().hash), "healthy");
+  EXPECT_STREQ(cause([](uint64_t key) { return key % 16 << 60; }),
+               "few-hash-bits");
+  EXPECT_STREQ(cause([](uint64_t key) { return HashValues(key / 8); }),
+               "equal-hashes");
+  EXPECT_STREQ(cause([](uint64_t key) { return HashValues(key) >> 32; }),
+               "clustering");
+}
+
+TEST(TableStatsTest, AGoodHashComesCloseToTheIdeal) {
+  CountedSet<"good"> table;
+  Fill(table, 54'000);
+  for (uint64_t key = 0; key < 108'000; ++key) table.contains(key);
+  const rapidjson::Document dump = DumpAsJson();
+  const rapidjson::Value& good = Entry(dump, "good", true);
+  EXPECT_EQ(good["hits"]["count"].GetInt(), 54'000);
+  EXPECT_EQ(good["bytes"].GetUint64(), table.allocated_bytes());
+  for (const char* kind : {"hits", "misses"}) {
+    const double ideal = good[kind]["ideal_mean_probe_length"].GetDouble();
+    EXPECT_GT(ideal, 1.05);
+    EXPECT_NEAR(good[kind]["mean_probe_length"].GetDouble(), ideal, 0.04);
+    EXPECT_NEAR(good[kind]["comparisons"].GetDouble(),
+                good[kind]["ideal_comparisons"].GetDouble(), 0.01);
+  }
+  EXPECT_EQ(good["growth"][0]["size"].GetInt(), 14);
+  EXPECT_EQ(good["growth"][0]["capacity"].GetInt(), 30);
+}
+
+TEST(TableStatsTest, DestroyedTablesAreSummedByName) {
+  using Odd = CountedSet<"a \"name\"\n">;
+  Odd kept;
+  for (uint64_t size : {10, 20, 30}) {
+    Odd table;
+    Fill(table, size);
+    kept = std::move(table);
+  }
+  const rapidjson::Document dump = DumpAsJson();
+  EXPECT_EQ(Entry(dump, "a \"name\"\n", false)["tables"].GetInt(), 2);
+  EXPECT_EQ(Entry(dump, "a \"name\"\n", false)["size"].GetInt(), 30);
+  EXPECT_EQ(Entry(dump, "a \"name\"\n", true)["tables"].GetInt(), 1);
+}
+
+TEST(TableStatsTest, ReportStatsPrintsOnEachGrowth) {
+  struct Reporting : DefaultTraits<uint64_t> {
+    static bool ReportStats() { return true; }
+  };
+  FlatSet<uint64_t, Reporting, std::allocator<uint64_t>, TableMode::kStats>
+      table;
+  ::testing::internal::CaptureStderr();
+  Fill(table, 30);
+  const std::string printed = ::testing::internal::GetCapturedStderr();
+  EXPECT_NE(printed.find("size 14, capacity 30,"), std::string::npos)
+      << printed;
+  EXPECT_NE(printed.find("size 28, capacity 60,"), std::string::npos);
+}
+
+TEST(TableStatsTest, ThreadsMayReadWhileAnotherDumps) {
+  CountedSet<> table;
+  Fill(table, 1000);
+  std::vector<std::thread> readers(3);
+  for (std::thread& reader : readers) {
+    reader = std::thread([&shared = std::as_const(table)] {
+      CountedSet<> own;
+      for (uint64_t key = 0; key < 20'000; ++key) {
+        ASSERT_EQ(shared.contains(key % 2000), key % 2000 < 1000);
+        own.insert(key);
+      }
+    });
+  }
+  for (int i = 0; i < 20; ++i)
+    EXPECT_GE(Entry(DumpAsJson(), "test", true)["size"].GetInt(), 1000);
+  for (std::thread& reader : readers) reader.join();
+  EXPECT_GT(table.stats().hits.count, 0u);
+}
+
+TEST(TableStatsTest, OneDumpShowsHostAndLibrary) {
+  CountedSet<"host"> table;
+  Fill(table, 5);
+  void* guest = dlopen("tests/stats/guest.so", RTLD_NOW | RTLD_LOCAL);
+  ASSERT_NE(guest, nullptr) << dlerror();
+  reinterpret_cast<void (*)()>(dlsym(guest, "FillGuestTable"))();
+  const rapidjson::Document dump = DumpAsJson();
+  EXPECT_EQ(Entry(dump, "host", true)["size"].GetInt(), 5);
+  EXPECT_EQ(Entry(dump, "guest", true)["size"].GetInt(), 20);
+}
+
+TEST(TableStatsTest, TheEnvironmentAsksForOneDumpAtExit) {
+  const auto printed = [](const std::string& request) {
+    return testing::RunProgram({testing::AbsolutePath("tests/stats/stats_test"),
+                                "--gtest_filter=*.OneDumpShowsHostAndLibrary"},
+                               {.environment = {"TICKWELL_STATS=" + request,
+                                                "XML_OUTPUT_FILE=/dev/null"}})
+        .err;
+  };
+  rapidjson::Document dump;
+  ASSERT_FALSE(dump.Parse(printed("json").c_str()).HasParseError());
+  EXPECT_EQ(Entry(dump, "host", false)["size"].GetInt(), 5);
+  EXPECT_EQ(Entry(dump, "guest", false)["size"].GetInt(), 20);
+  EXPECT_TRUE(printed("1").starts_with("table \"guest\" (1 destroyed)"));
+  EXPECT_TRUE(printed("growth").starts_with("table \"guest\" (1 live)"));
+  EXPECT_EQ(printed("0"), "");
+}
+
+}  // namespace
+}  // namespace tickwell
