@@ -8,6 +8,7 @@
 
 #include "profiler/base/files.h"
 #include "profiler/launch/child.h"
+#include "profiler/launch/node.h"
 #include "profiler/launch/parts_folder.h"
 #include "profiler/model/tw_writer.h"
 #include "profiler/record/linux_clock.h"
@@ -29,6 +30,7 @@ struct Launch {
   std::string preload;
   std::string first_file;
   std::string rate_warning;
+  bool needs_node_flags = false;
 };
 
 Result<std::string> FindPreload(const PartsFolder& parts) {
@@ -75,7 +77,8 @@ Result<Launch> PrepareLaunch(const RecordOptions& options,
       .preload = *preload,
       .first_file = is_stream ? parts.PathOf("first")
                               : fs::absolute(options.output, error).native(),
-      .rate_warning = *rate_warning};
+      .rate_warning = *rate_warning,
+      .needs_node_flags = NeedsNodeFlags(program, options.command)};
 }
 
 void SetVariable(const char* name, const auto& value) {
@@ -93,6 +96,12 @@ void SetChildEnvironment(const RecordOptions& options, const Launch& launch,
                          const PartsFolder& parts) {
   using namespace preload;
   ExtendVariable("LD_PRELOAD", launch.preload);
+  if (launch.needs_node_flags) {
+    ExtendVariable(
+        "LD_PRELOAD",
+        fs::path(launch.preload).replace_filename(kNodeLibraryName).native());
+    SetNodeEnvironment(parts.path());
+  }
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   ExtendVariable("ASAN_OPTIONS", "verify_asan_link_order=0");
   SetVariable(kFolderVariable, parts.path());
@@ -118,8 +127,8 @@ Result<Profile> FinishFile(const RecordOptions& options, const Launch& launch,
   Result<Profile> merged = parts.Merge(launch.first_file);
   TW_RETURN_IF_ERROR(merged);
   const std::string directory = merged->recording.directory;
-  Profile profile =
-      NameNativeFrames(NameJitFrames(std::move(*merged), {directory, "/tmp"}));
+  Profile profile = NameNativeFrames(
+      NameJitFrames(std::move(*merged), {parts.path(), directory, "/tmp"}));
   profile.recording.title = fmt::to_string(fmt::join(options.command, " "));
   const Status written = WriteFile(options.output, EncodeTw(profile));
   if (!written) {

@@ -1,0 +1,4 @@
+{
+  global: fdopen; fopen64; open64; setvbuf;
+  local: *;
+};
