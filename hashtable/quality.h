@@ -209,7 +209,10 @@ class KeySample {
     table_internal::UncountedSet<Key, TraitsWith<Function>> table(
         TraitsWith<Function>{&hash, {}});
     table.insert(some.begin(), some.end());
-    quality.hash_ns = table_internal::NanosecondsPerKey(some, hash);
+    // Few enough to stay in the cache, whose misses would drown the hash.
+    const std::vector<Key> few(
+        keys_.begin(), keys_.begin() + std::min<size_t>(keys_.size(), 1000));
+    quality.hash_ns = table_internal::NanosecondsPerKey(few, hash);
     quality.lookup_ns = table_internal::NanosecondsPerKey(
         some, [&table](const Key& key) { return table.contains(key); });
   }

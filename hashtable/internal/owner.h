@@ -73,6 +73,7 @@ class Owner {
     return *this;
   }
   Owner& operator=(Owner&& other) noexcept(
+      // NOLINTNEXTLINE(performance-noexcept-move-constructor): may allocate.
       AllocatorTraits::is_always_equal::value ||
       AllocatorTraits::propagate_on_container_move_assignment::value) {
     constexpr bool kPropagate =
