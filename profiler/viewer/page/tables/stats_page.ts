@@ -103,7 +103,8 @@ function tableCard(table: TableStats): Card {
     ["Growths", formatNumber(table.growths)],
     ["Other rebuilds", formatNumber(table.other_rebuilds)],
     ["Time rebuilding", formatTime(table.rebuild_ns)],
-    ["Stuck hash bits", table.stuck_bits === 0 ? "0" : `${table.stuck_bits}: ${table.stuck_mask}`],
+    ["Stuck hash bits", `${table.stuck_bits}`],
+    ["Their mask", table.stuck_bits > 0 && el("code", {}, table.stuck_mask)],
   ]);
   const charts = [
     probeHistogram("hits", table.hits),

@@ -103,10 +103,13 @@ export function functionLabel(session: Session, func: number): HTMLElement {
   );
 }
 
-export function amountFacts(session: Session, total: Amount, self: Amount): HTMLElement {
+export function amountFacts(session: Session, total: Amount, self: Amount | null): HTMLElement {
   const sums = { total, self };
   return facts([
-    ...measuresOf(session).map(({ title, of, cell }): [string, Child] => [title, cell(sums[of])]),
+    ...measuresOf(session).map(({ title, of, cell }): [string, Child] => [
+      title,
+      sums[of] && cell(sums[of]),
+    ]),
     ["Samples", session.unit !== "count" && formatNumber(total.ticks)],
   ]);
 }
@@ -119,6 +122,10 @@ export function describeNode(session: Session, node: number): HTMLElement[] {
   return [
     el("div", { class: "node-name" }, node !== ROOT && swatch(view.tree.category[node]), name),
     el("div", { class: "place" }, node !== ROOT && functionPlace(profile, func)),
-    amountFacts(session, view.tree.total.get(node), view.tree.self.get(node)),
+    amountFacts(
+      session,
+      view.tree.total.get(node),
+      node === ROOT ? null : view.tree.self.get(node),
+    ),
   ];
 }

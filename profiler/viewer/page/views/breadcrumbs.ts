@@ -8,7 +8,9 @@ import { breadcrumb } from "../state/transform_text";
 import { button, el } from "../ui/dom";
 
 function firstBreadcrumb({ profile, state }: Session): string {
-  const threads = profile.threads.filter((thread) => isChosen(thread, state.threads));
+  const threads = profile.threads.filter(
+    (thread) => !thread.isBefore && isChosen(thread, state.threads),
+  );
   const hasOneName = threads.length > 0 && threads.every(({ name }) => name === threads[0].name);
   return `Complete "${hasOneName ? threads[0].name : `${threads.length} threads`}"`;
 }

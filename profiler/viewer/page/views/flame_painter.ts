@@ -56,6 +56,13 @@ function fitted(context: CanvasRenderingContext2D, label: string, width: number)
   return "";
 }
 
+function paintFrame(context: CanvasRenderingContext2D, left: number, top: number, width: number) {
+  context.globalAlpha = 1;
+  context.lineWidth = 2;
+  context.strokeStyle = colour("text");
+  context.strokeRect(left + 1, top + 1, width - 2, ROW_HEIGHT - 3);
+}
+
 /** `offset` is how many pixels of the graph lie above the canvas. */
 export function paintBoxes(
   context: CanvasRenderingContext2D,
@@ -70,14 +77,17 @@ export function paintBoxes(
     const width = Math.max(1, Math.round(box.x + box.width) - left - 1);
     const top = box.depth * ROW_HEIGHT - offset;
     const isSelected = box.node === session.selectedNode && box.role !== "rest";
-    const [variable, opacity]: Paint = isSelected ? ["accent", 1] : paintOf(session, box);
+    // In a comparison the colour is the answer, so the selection gets only a frame.
+    const isFilled = isSelected && session.view.judge === null;
+    const [variable, opacity]: Paint = isFilled ? ["accent", 1] : paintOf(session, box);
     context.globalAlpha = opacity;
     context.fillStyle = colour(variable);
     context.fillRect(left, top, width, ROW_HEIGHT - 1);
+    if (isSelected && !isFilled) paintFrame(context, left, top, width);
     if (width < MIN_LABEL_WIDTH) continue;
 
     context.globalAlpha = opacity <= FADED || box.role === "rest" ? 0.7 : 1;
-    context.fillStyle = colour(isSelected ? "on-accent" : "on-box");
+    context.fillStyle = colour(isFilled ? "on-accent" : "on-box");
     const label = fitted(context, labelOf(session, box), width - 2 * TEXT_MARGIN);
     context.fillText(label, left + TEXT_MARGIN, top + ROW_HEIGHT / 2);
   }

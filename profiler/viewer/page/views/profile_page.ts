@@ -111,6 +111,7 @@ export class ProfilePage {
     const isEmpty = state.tab !== "markers" && !view.upright.total.has(ROOT);
     const element = isEmpty ? this.empty : this.panels[state.tab].element;
     if (element.parentElement !== this.panelArea) this.panelArea.replaceChildren(element);
+    this.sidebar.element.hidden = isEmpty;
     if (isEmpty) setChildren(this.empty, emptyMessage(this.session));
     else this.panels[state.tab].render();
   }

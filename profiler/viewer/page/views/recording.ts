@@ -17,8 +17,10 @@ function sidePrefix(profile: Profile, side: number): string {
   return profile.isComparison ? ["before: ", "after: "][side] : "";
 }
 
-function sampleCount(profile: Profile): number {
-  return profile.threads.reduce((sum, { ticks }) => sum + ticks, 0);
+function sampleCounts({ threads, isComparison }: Profile): string {
+  const count = (isBefore: boolean) =>
+    threads.reduce((sum, thread) => sum + (thread.isBefore === isBefore ? thread.ticks : 0), 0);
+  return (isComparison ? `${formatNumber(count(true))} → ` : "") + plural(count(false), "sample");
 }
 
 export function recordingChips(profile: Profile): string[] {
@@ -31,7 +33,7 @@ export function recordingChips(profile: Profile): string[] {
     distinct(({ periodNs }) => rate(periodNs)),
     distinct(({ mode }) => mode && `${mode === "cpu" ? "CPU" : mode} time`),
     distinct(({ durationNs }) => (durationNs === 0 ? "" : formatTime(durationNs))),
-    plural(sampleCount(profile), "sample"),
+    sampleCounts(profile),
     // Other programs' files do not say what they lost.
     !hasLosses && profile.recordings.every(({ engine }) => engine !== "") ? "none lost" : "",
   ];

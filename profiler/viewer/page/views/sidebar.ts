@@ -60,7 +60,7 @@ export class Sidebar {
     const hint =
       node === ROOT
         ? "Click a function to select it. In the flame graph, double-click to zoom."
-        : "Right-click, or press the full stop, for transforms.";
+        : 'Right-click it, or press ".", for transforms.';
     const [name, place, nodeFacts] = describeNode(session, node);
     const showsNodes = session.state.tab === "flame" || session.state.tab === "tree";
     const showsNode = showsNodes || node === ROOT;
