@@ -12,12 +12,12 @@ const speedscope = join(
   "profiler/viewer/node_modules/speedscope/dist/release/index.html",
 );
 
-/** Runs in a page: notes when the frame after its first canvas has been drawn. */
+/** Runs in a page: notes the end of the frame that first labels the flame graph's top box. */
 function watchForFirstDrawing() {
   window.drawn = new Promise((resolve) => {
     const { fillText } = CanvasRenderingContext2D.prototype;
     CanvasRenderingContext2D.prototype.fillText = function (text, ...place) {
-      if (text.startsWith("function_")) {
+      if (text === "main") {
         CanvasRenderingContext2D.prototype.fillText = fillText;
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
       }
@@ -50,8 +50,14 @@ async function scrollTable(frames) {
 async function openTab(browser, url) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   await page.addInitScript(watchForFirstDrawing);
-  await page.goto(url, { timeout: 0 });
+  await page.goto(url, { waitUntil: "commit" });
   return page;
+}
+
+/** In milliseconds from the start of navigation. */
+async function firstDrawing(page) {
+  const time = await page.waitForFunction(() => window.drawn, null, { timeout: 90_000 });
+  return time.jsonValue();
 }
 
 /** As speedscope's own command does, hands it the file as a script beside its page. */
@@ -64,7 +70,7 @@ function speedscopeUrl(file) {
 
 async function measureLarge(browser) {
   const page = await openTab(browser, fileUrl("large.html"));
-  const opening = await page.evaluate(() => window.drawn);
+  const opening = await firstDrawing(page);
   const press = (key) => page.evaluate(timeKey, key);
   const times = [];
   for (const key of "fFmMcCrRd") {
@@ -114,7 +120,7 @@ try {
   for (let round = 0; round < ROUNDS; round++) ours.push(await measureLarge(browser));
   await measureScrolling(browser);
   const peer = await openTab(browser, speedscopeUrl("large.cpuprofile"));
-  const theirs = await peer.evaluate(() => window.drawn);
+  const theirs = await firstDrawing(peer);
   console.log("speedscope", theirs);
   for (const time of ours) console.log("ratio", theirs / time);
 } finally {

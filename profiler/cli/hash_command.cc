@@ -2,13 +2,16 @@
 
 #include "profiler/base/files.h"
 #include "profiler/cli/command.h"
+#include "profiler/cli/pictures.h"
 #include "profiler/hashlab/ranking.h"
+#include "profiler/viewer/table_page.h"
 
 namespace tickwell::cli {
 namespace {
 
 struct HashArguments {
   std::string path;
+  std::string output = "-";
   hashlab::RankOptions options;
   bool json = false;
 };
@@ -23,7 +26,19 @@ Setter StoreCommaList(std::vector<std::string>* target) {
   };
 }
 
+Result<std::string> FormatRanking(const hashlab::Ranking& ranking,
+                                  const HashArguments& arguments) {
+  if (arguments.json || arguments.output.ends_with(".json")) {
+    return hashlab::RankingAsJson(ranking);
+  }
+  if (ChoosePicture("", arguments.output) == Picture::kHtml) {
+    return TableReportPage(hashlab::RankingAsJson(ranking), "the ranking");
+  }
+  return hashlab::RankingAsText(ranking);
+}
+
 Result<int> RunHash(const HashArguments& arguments) {
+  TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
   const Result<std::string> bytes = ReadFile(arguments.path);
   TW_RETURN_IF_ERROR(bytes);
   const Result<hashlab::Ranking> ranking = hashlab::RankHashes(
@@ -31,9 +46,9 @@ Result<int> RunHash(const HashArguments& arguments) {
       arguments.options);
   TW_RETURN_IF_ERROR(ranking);
   for (const std::string& warning : ranking->warnings) Warn(warning);
-  TW_RETURN_IF_ERROR(WriteFile("-", arguments.json
-                                        ? hashlab::RankingAsJson(*ranking)
-                                        : hashlab::RankingAsText(*ranking)));
+  const Result<std::string> output = FormatRanking(*ranking, arguments);
+  TW_RETURN_IF_ERROR(output);
+  TW_RETURN_IF_ERROR(WriteFile(arguments.output, *output));
   return 0;
 }
 
@@ -57,6 +72,10 @@ Command MakeHashCommand() {
               {"--plugin", "LIB.so:SYMBOL",
                "Add uint64_t SYMBOL(const void* key, size_t size)",
                Store(&options.plugins)},
+              {"-o,--output", "OUT",
+               "The file to write, a page if it ends in .html (default: "
+               "standard output)",
+               Store(&arguments->output)},
               {"--json", "", "Print JSON", Store(&arguments->json)},
           },
       .run = [arguments] { return RunHash(*arguments); },
