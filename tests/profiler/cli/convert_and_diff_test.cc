@@ -1,0 +1,130 @@
+#include "profiler/base/files.h"
+#include "tests/profiler/cli/commands_fixture.h"
+
+namespace tickwell::testing {
+namespace {
+
+class ConvertCommandTest : public CommandsTest {
+ protected:
+  std::string Folded(Words words) {
+    words.insert(words.begin(), {"convert", "--to", "folded", "-o", "-"});
+    return Output(words);
+  }
+};
+using DiffCommandTest = CommandsTest;
+
+TEST_F(ConvertCommandTest, FoldsTheInterpreterExceptInATwFile) {
+  const std::string folded = Folded({"app.tw"});
+  EXPECT_HAS(folded, "top (app.lua:6);work (app.lua:1) 150\n");
+  Output({"convert", "app.tw", "-o", "copy.tw"});
+  EXPECT_EQ(Folded({"copy.tw"}), folded);
+  EXPECT_HAS(Folded({"copy.tw", "--interpreter-frames"}),
+             "top (app.lua:6);vm_execute;work (app.lua:1);vm_execute 100\n");
+  // Paths are those of a report, whatever the output.
+  Output({"convert", "app.tw", "-o", "cut.tw", "--focus-subtree", "top;work"});
+  EXPECT_EQ(Folded({"cut.tw"}), "work (app.lua:1) 150\n");
+}
+
+TEST_F(ConvertCommandTest, MergesInputsAndTakesTheFormatFromTheName) {
+  scratch_.Write("a.folded", "f;g 2\n");
+  scratch_.Write("b.folded", "f;g 3\nh 1\n");
+  for (const char* output :
+       {"m.tw", "m.pb.gz", "m.speedscope.json", "m.json"}) {
+    Output({"convert", "a.folded", "b.folded", "-o", output});
+    EXPECT_EQ(Folded({output}), "f;g 5\nh 1\n") << output;
+  }
+}
+
+TEST_F(ConvertCommandTest, TransformsApplyInOrderUnderTheFilterBeforeThem) {
+  scratch_.Write("a.folded", "a (x.lua:1);n;b (x.lua:2);m 1\n");
+  EXPECT_EQ(
+      Folded({"a.folded", "--merge-function", "n", "--focus-subtree", "a;b"}),
+      "b (x.lua:2);m 1\n");
+  EXPECT_EQ(
+      Folded({"a.folded", "--focus-subtree", "a;b", "--merge-function", "n"}),
+      "");
+  EXPECT_EQ(Folded({"a.folded", "--implementation", "script", "--focus-subtree",
+                    "a;b", "--implementation", "native"}),
+            "m 1\n");
+  // A function that an earlier transform removed is still known.
+  EXPECT_EQ(
+      Folded({"a.folded", "--merge-function", "n", "--drop-function", "n"}),
+      "a (x.lua:1);b (x.lua:2);m 1\n");
+}
+
+TEST_F(ConvertCommandTest, AFailureLeavesTheOutputAsItWas) {
+  const std::string output = scratch_.Write("out.folded", "kept 1\n");
+  EXPECT_HAS(Complaint({"convert", "app.tw", "absent", "-o", output}),
+             "absent");
+  EXPECT_HAS(
+      Complaint({"convert", "app.tw", "-o", output, "--drop-function", "x"}),
+      "nearest");
+  EXPECT_HAS(Complaint({"convert", "app.tw", "-o", output, "--to", "csv"}),
+             "speedscope");
+  EXPECT_HAS(Complaint({"convert", "app.tw", "-o", "out.csv"}), "add --to");
+  EXPECT_EQ(ReadFile(output).value(), "kept 1\n");
+}
+
+TEST_F(ConvertCommandTest, AVeryDeepStackPassesThroughEveryCommand) {
+  std::string stack = "root";
+  for (int depth = 1; depth < 100'000; ++depth) stack += ";f";
+  scratch_.Write("deep.folded", stack + " 1\n");
+  EXPECT_HAS(Output({"report", "deep.folded", "--tree"}), "cut at depth 200");
+  EXPECT_HAS(Output({"report", "deep.folded", "--invert", "--callers", "f"}),
+             "cut at depth 200");
+  EXPECT_EQ(Folded({"deep.folded", "--collapse-recursion", "f"}), "root;f 1\n");
+  EXPECT_HAS(Output({"diff", "deep.folded", "deep.folded"}), "+0.0%");
+}
+
+TEST_F(DiffCommandTest, FailsOnlyAboveTheLimitAndBeyondNoise) {
+  scratch_.Write("before", "main;slow (a.lua:1) 500\nmain;same 500\n");
+  scratch_.Write("noisy", "main;slow (a.lua:1) 540\nmain;same 480\n");
+  scratch_.Write("after", "main;slow (a.lua:9) 800\nmain;same 510\n");
+  EXPECT_HAS(Output({"diff", "before", "noisy", "--fail-above", "0"}),
+             "+4.0% noise");
+  EXPECT_EQ(Complaint({"diff", "before", "after", "--fail-above", "10%"}),
+            "tickwell: grew by more than 10% of the earlier total: slow "
+            "(a.lua:9) (+30.0% self), main (+31.0% total), the whole profile "
+            "(+31.0%)\n");
+  Output({"diff", "before", "after", "--fail-above", "35"});
+  Output({"diff", "after", "before", "--fail-above", "0"});
+  Output({"diff", "before", "after", "--fail-above", "0", "--drop-function",
+          "slow"});
+  EXPECT_HAS(
+      Output({"diff", "before", "after", "--json"}),
+      R"("self":{"before":500,"after":800,"change":300,"change_percent":30,)");
+}
+
+TEST_F(DiffCommandTest, ANewWrapperAndALongerRunAreNoRegression) {
+  scratch_.Write("before", "main;f 500\nmain;g 500\n");
+  scratch_.Write("wrapped", "main;new;f 500\nmain;g 500\n");
+  scratch_.Write("longer", "main;f 1500\nmain;g 1500\n");
+  EXPECT_HAS(Output({"diff", "before", "wrapped", "--fail-above", "1"}), "new");
+  Output({"diff", "before", "longer", "--fail-above", "1", "--normalize"});
+  Complaint({"diff", "before", "longer", "--fail-above", "1"});
+}
+
+TEST_F(DiffCommandTest, FiltersApplyToBothSides) {
+  Profile fewer = RecordedProfile();
+  fewer.threads.erase(fewer.threads.begin());
+  Save("fewer.tw", fewer);
+  EXPECT_HAS(Output({"diff", "app.tw", "fewer.tw", "--thread", "helper"}),
+             "Before:   300.0 ms (cpu) in 75 samples\nAfter:    300.0 ms");
+  const std::string text =
+      Output({"diff", "app.tw", "fewer.tw", "--label", "route=/login"});
+  EXPECT_HAS(text, "Before:   400.0 ms");
+  EXPECT_HAS(text, "after: no samples to compare");
+  EXPECT_HAS(text, "before: lost 7 ring_full");
+  EXPECT_LACKS(text, "vm_execute");
+}
+
+TEST_F(DiffCommandTest, AnEmptyRecordingDoesNotPassTheCheck) {
+  Profile empty = RecordedProfile();
+  empty.threads.clear();
+  Save("empty.tw", empty);
+  EXPECT_HAS(Complaint({"diff", "app.tw", "empty.tw", "--fail-above", "5"}),
+             "empty.tw has no samples");
+}
+
+}  // namespace
+}  // namespace tickwell::testing
