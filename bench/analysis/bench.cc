@@ -81,6 +81,9 @@ std::vector<Words> DeepCommands(const std::string& file,
       {"report", file, "--invert", "--depth", "100000", "--json"},
       {"report", file, "--implementation", "script", "--search", "f3"},
       {"diff", file, file},
+      {"diff", file, file, "-o", scratch.Path("diff.html")},
+      {"convert", file, "-o", scratch.Path("deep.svg")},
+      {"view", file, "-o", scratch.Path("deep.html")},
   };
   for (const std::string format :
        {"tw", "folded", "pprof", "cpuprofile", "speedscope", "firefox"}) {
@@ -107,7 +110,8 @@ void RunDeepStack(const Scratch& scratch) {
   int failures = 0;
   double slowest_seconds = 0;
   for (const Words& command : commands) {
-    const Outcome outcome = RunTickwell(command);
+    const Outcome outcome =
+        RunTickwell(command, {.environment = {"BROWSER=true"}});
     slowest_seconds = std::max(slowest_seconds, outcome.cpu_seconds);
     if (outcome.exit_code == 0) continue;
     fmt::print("  {} failed: {}\n", fmt::join(command, " "), outcome.err);
