@@ -15,14 +15,14 @@ using DiffCommandTest = CommandsTest;
 
 TEST_F(ConvertCommandTest, FoldsTheInterpreterExceptInATwFile) {
   const std::string folded = Folded({"app.tw"});
-  EXPECT_HAS(folded, "top (app.lua:6);work (app.lua:1) 150\n");
+  EXPECT_HAS(folded, "top (app.lua:6);work (app.lua:1) 600000\n");
   Output({"convert", "app.tw", "-o", "copy.tw"});
   EXPECT_EQ(Folded({"copy.tw"}), folded);
   EXPECT_HAS(Folded({"copy.tw", "--interpreter-frames"}),
-             "top (app.lua:6);vm_execute;work (app.lua:1);vm_execute 100\n");
+             "top (app.lua:6);vm_execute;work (app.lua:1);vm_execute 400000\n");
   // Paths are those of a report, whatever the output.
   Output({"convert", "app.tw", "-o", "cut.tw", "--focus-subtree", "top;work"});
-  EXPECT_EQ(Folded({"cut.tw"}), "work (app.lua:1) 150\n");
+  EXPECT_EQ(Folded({"cut.tw"}), "work (app.lua:1) 600000\n");
 }
 
 TEST_F(ConvertCommandTest, MergesInputsAndTakesTheFormatFromTheName) {
