@@ -51,8 +51,8 @@ class Aligner {
       }
     }
     if (!has_pooled) return;
-    RewriteStacks(after_, [&](Rewritten caller, FrameId id, StackTable& table) {
-      return Rewritten{table.Intern(caller.stack, pooled[Index(id)])};
+    RewriteStacks(after_, [&](Rewritten caller, FrameId id, StackDraft& draft) {
+      return Rewritten{draft.Add(caller.stack, pooled[Index(id)])};
     });
   }
 

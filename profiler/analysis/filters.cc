@@ -125,16 +125,15 @@ void FoldInterpreterFrames(Profile& profile) {
   if (std::ranges::none_of(profile.frames, &Frame::is_runtime_internal)) return;
   // The state says whether the stack has a frame that is not the interpreter's.
   // Until it does, the interpreter's frames are kept.
-  RewriteStacks(
-      profile, [&](Rewritten caller, FrameId frame, StackTable& table) {
-        const bool has_own_frame = caller.state != 0;
-        if (profile.frames[frame].is_runtime_internal) {
-          return has_own_frame ? caller
-                               : Rewritten{table.Intern(caller.stack, frame)};
-        }
-        const StackId parent = has_own_frame ? caller.stack : StackId::kEmpty;
-        return Rewritten{table.Intern(parent, frame), 1};
-      });
+  RewriteStacks(profile, [&](Rewritten caller, FrameId frame,
+                             StackDraft& draft) {
+    const bool has_own_frame = caller.state != 0;
+    if (profile.frames[frame].is_runtime_internal) {
+      return has_own_frame ? caller : Rewritten{draft.Add(caller.stack, frame)};
+    }
+    const StackId parent = has_own_frame ? caller.stack : StackId::kEmpty;
+    return Rewritten{draft.Add(parent, frame), 1};
+  });
 }
 
 }  // namespace tickwell

@@ -47,12 +47,14 @@ void KeepRows(const std::vector<uint8_t>& kept, Samples& samples) {
   for (std::vector<double>& column : samples.weights) KeepValues(kept, column);
 }
 
-void MoveSamples(const std::vector<Rewritten>& rewritten, Profile& profile) {
+void AdoptDraft(StackDraft draft, const std::vector<Rewritten>& rewritten,
+                Profile& profile) {
+  const std::vector<StackId> merged = std::move(draft).Finish(profile.stacks);
   for (Thread& thread : profile.threads) {
     std::vector<uint8_t> kept(thread.samples.size());
     for (size_t row = 0; row < kept.size(); ++row) {
       StackId& stack = thread.samples.stacks[row];
-      const StackId moved = rewritten[Index(stack)].stack;
+      const StackId moved = merged[Index(rewritten[Index(stack)].stack)];
       kept[row] = moved != StackId::kEmpty || stack == StackId::kEmpty;
       stack = moved;
     }

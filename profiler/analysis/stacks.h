@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "profiler/analysis/stack_draft.h"
 #include "profiler/model/profile.h"
 
 namespace tickwell {
@@ -60,46 +61,39 @@ std::vector<uint8_t> StacksWith(const StackTable& stacks, Matches matches) {
 
 // What a stack has become, and what a rewrite remembers about it.
 struct Rewritten {
-  StackId stack = StackId::kEmpty;  // In the new table.
+  StackId stack = StackId::kEmpty;  // In the draft.
   uint32_t state = 0;
 };
 
-// Moves each sample to `rewritten[its stack].stack`, and drops it if that has
-// made its stack empty.
-void MoveSamples(const std::vector<Rewritten>& rewritten, Profile& profile);
+// Makes `draft` the profile's stack table. Moves each sample to `rewritten[its
+// stack].stack`, and drops it if that has made its stack empty.
+void AdoptDraft(StackDraft draft, const std::vector<Rewritten>& rewritten,
+                Profile& profile);
 
-// Replaces the stack table with a new one, and returns what each sampled stack
-// became. `step(caller, frame, table)` says what a stack becomes, given what
-// its caller became. The caller must then call MoveSamples.
+// `step(caller, frame, draft)` says what a stack becomes, given what its caller
+// became. Stacks that no sample needs are left out.
 template <typename Step>
-std::vector<Rewritten> RewriteStackTable(Profile& profile, Step step) {
+void RewriteStacks(Profile& profile, Step step) {
   const std::vector<uint8_t> sampled = SampledStacks(profile);
-  const StackTable& old_table = profile.stacks;
-  StackTable table;
-  table.reserve(old_table.size());
-  std::vector<Rewritten> rewritten(old_table.size());
+  const StackTable& stacks = profile.stacks;
+  StackDraft draft(stacks.size());
+  std::vector<Rewritten> rewritten(stacks.size());
   for (uint32_t row = 1; row < rewritten.size(); ++row) {
     if (!sampled[row]) continue;
     const StackId stack{row};
-    rewritten[row] = step(rewritten[Index(old_table.parent(stack))],
-                          old_table.frame(stack), table);
+    rewritten[row] = step(rewritten[Index(stacks.parent(stack))],
+                          stacks.frame(stack), draft);
   }
-  profile.stacks = std::move(table);
-  return rewritten;
-}
-
-template <typename Step>
-void RewriteStacks(Profile& profile, Step step) {
-  MoveSamples(RewriteStackTable(profile, step), profile);
+  AdoptDraft(std::move(draft), rewritten, profile);
 }
 
 // Takes the frames for which `matches(frame)` holds out of every stack.
 template <typename Matches>
 void RemoveFrames(Profile& profile, Matches matches) {
   RewriteStacks(profile,
-                [&](Rewritten caller, FrameId frame, StackTable& table) {
+                [&](Rewritten caller, FrameId frame, StackDraft& draft) {
                   if (matches(frame)) return caller;
-                  return Rewritten{table.Intern(caller.stack, frame)};
+                  return Rewritten{draft.Add(caller.stack, frame)};
                 });
 }
 

@@ -54,11 +54,11 @@ void DropEmptyStacks(Profile& profile) {
 void FocusSubtree(const Transform& transform, Profile& profile) {
   const PathMatcher path(profile, transform);
   RewriteStacks(profile,
-                [&](Rewritten caller, FrameId frame, StackTable& table) {
+                [&](Rewritten caller, FrameId frame, StackDraft& draft) {
                   const uint32_t state = path.Next(caller.state, frame);
                   if (!path.IsComplete(state))
                     return Rewritten{StackId::kEmpty, state};
-                  return Rewritten{table.Intern(caller.stack, frame), state};
+                  return Rewritten{draft.Add(caller.stack, frame), state};
                 });
   DropEmptyStacks(profile);
 }
@@ -109,10 +109,10 @@ void FocusInvertedSubtree(const Transform& transform, Profile& profile) {
 void FocusFunction(const Transform& transform, Profile& profile) {
   const std::vector<bool> is_focus = FramesOf(profile, transform.function);
   RewriteStacks(
-      profile, [&](Rewritten caller, FrameId frame, StackTable& table) {
+      profile, [&](Rewritten caller, FrameId frame, StackDraft& draft) {
         const bool inside =
             caller.stack != StackId::kEmpty || is_focus[Index(frame)];
-        return inside ? Rewritten{table.Intern(caller.stack, frame)} : caller;
+        return inside ? Rewritten{draft.Add(caller.stack, frame)} : caller;
       });
   DropEmptyStacks(profile);
 }
@@ -120,13 +120,13 @@ void FocusFunction(const Transform& transform, Profile& profile) {
 void MergeCallNode(const Transform& transform, Profile& profile) {
   const PathMatcher path(profile, transform);
   RewriteStacks(profile,
-                [&](Rewritten caller, FrameId frame, StackTable& table) {
+                [&](Rewritten caller, FrameId frame, StackDraft& draft) {
                   const uint32_t state = path.Next(caller.state, frame);
                   // The match stays one short of complete, so a recursive call
                   // that moves up into the node's place is merged too, as in
                   // the Firefox Profiler.
                   if (path.IsComplete(state)) return caller;
-                  return Rewritten{table.Intern(caller.stack, frame), state};
+                  return Rewritten{draft.Add(caller.stack, frame), state};
                 });
 }
 
@@ -146,14 +146,14 @@ void DropFunction(const Transform& transform, Profile& profile) {
 
 // Puts `inner` in place of the last frame of `run`, with both their categories.
 // The inner frame is the one to keep, because it has the line that was running.
-StackId ExtendRun(StackId run, FrameId inner, StackTable& table,
+StackId ExtendRun(StackId run, FrameId inner, StackDraft& draft,
                   Profile& profile) {
-  const FrameId outer = table.frame(run);
+  const FrameId outer = draft.frame(run);
   if (inner == outer) return run;
   Frame merged = profile.frames[inner];
   MergeCategory(profile.frames[outer], merged);
   if (merged != profile.frames[inner]) inner = profile.frames.Intern(merged);
-  return inner == outer ? run : table.Intern(table.parent(run), inner);
+  return inner == outer ? run : draft.Add(draft.parent(run), inner);
 }
 
 // Makes one frame of each run of members, with the hidden frames that follow
@@ -164,16 +164,16 @@ void CollapseRuns(Implementation implementation, Profile& profile,
   constexpr uint32_t kInRun = 1;
   const std::vector<bool> shown = ShownFrames(profile, implementation);
   RewriteStacks(
-      profile, [&](Rewritten caller, FrameId frame, StackTable& table) {
+      profile, [&](Rewritten caller, FrameId frame, StackDraft& draft) {
         const bool follows_run = caller.state == kInRun;
         if (const std::optional<FrameId> member = as_member(frame)) {
           return Rewritten{
-              follows_run ? ExtendRun(caller.stack, *member, table, profile)
-                          : table.Intern(caller.stack, *member),
+              follows_run ? ExtendRun(caller.stack, *member, draft, profile)
+                          : draft.Add(caller.stack, *member),
               kInRun};
         }
         if (follows_run && !shown[Index(frame)]) return caller;
-        return Rewritten{table.Intern(caller.stack, frame)};
+        return Rewritten{draft.Add(caller.stack, frame)};
       });
 }
 
@@ -203,14 +203,14 @@ void CollapseRecursion(const Transform& transform, Profile& profile) {
   const std::vector<bool> is_member = FramesOf(profile, transform.function);
   // The state is the new stack that ends in the function, once there is one.
   RewriteStacks(
-      profile, [&](Rewritten caller, FrameId frame, StackTable& table) {
+      profile, [&](Rewritten caller, FrameId frame, StackDraft& draft) {
         if (!is_member[Index(frame)]) {
-          return Rewritten{table.Intern(caller.stack, frame), caller.state};
+          return Rewritten{draft.Add(caller.stack, frame), caller.state};
         }
         const StackId outer{caller.state};
         const StackId stack = outer == StackId::kEmpty
-                                  ? table.Intern(caller.stack, frame)
-                                  : ExtendRun(outer, frame, table, profile);
+                                  ? draft.Add(caller.stack, frame)
+                                  : ExtendRun(outer, frame, draft, profile);
         return Rewritten{stack, Index(stack)};
       });
 }
@@ -218,11 +218,11 @@ void CollapseRecursion(const Transform& transform, Profile& profile) {
 void CollapseFunctionSubtree(const Transform& transform, Profile& profile) {
   const std::vector<bool> is_root = FramesOf(profile, transform.function);
   // The state says whether the stack has reached the function.
-  RewriteStacks(profile, [&](Rewritten caller, FrameId frame,
-                             StackTable& table) {
-    if (caller.state != 0) return caller;
-    return Rewritten{table.Intern(caller.stack, frame), is_root[Index(frame)]};
-  });
+  RewriteStacks(
+      profile, [&](Rewritten caller, FrameId frame, StackDraft& draft) {
+        if (caller.state != 0) return caller;
+        return Rewritten{draft.Add(caller.stack, frame), is_root[Index(frame)]};
+      });
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "profiler/base/tables.h"
@@ -19,6 +20,18 @@ namespace tickwell {
 
 class StackTable {
  public:
+  struct Row {
+    StackId parent;
+    FrameId frame;
+    bool operator==(const Row&) const = default;
+  };
+
+  StackTable() = default;
+  // Takes distinct rows, the first being the empty stack's. They are hashed
+  // only if Intern comes to need it.
+  explicit StackTable(std::vector<Row> rows)
+      : rows_(std::move(rows)), is_indexed_(false) {}
+
   StackId Intern(StackId parent, FrameId frame) {
     const uint32_t next = Index(parent) + 1;
     const Row wanted = {parent, frame};
@@ -27,9 +40,9 @@ class StackTable {
       return StackId{next};
     }
     if (rows_[next] == wanted) return StackId{next};
+    if (!is_indexed_) IndexRows();
     const auto [slot, is_new] = later_children_.try_emplace(
-        uint64_t{Index(parent)} << 32 | Index(frame),
-        StackId{static_cast<uint32_t>(rows_.size())});
+        KeyOf(wanted), StackId{static_cast<uint32_t>(rows_.size())});
     if (is_new) rows_.push_back(wanted);
     return slot->second;
   }
@@ -50,14 +63,21 @@ class StackTable {
   void reserve(size_t rows) { rows_.reserve(rows); }
 
  private:
-  struct Row {
-    StackId parent;
-    FrameId frame;
-    bool operator==(const Row&) const = default;
-  };
+  static uint64_t KeyOf(Row row) {
+    return uint64_t{Index(row.parent)} << 32 | Index(row.frame);
+  }
+
+  [[gnu::cold]] void IndexRows() {
+    for (uint32_t row = 1; row < rows_.size(); ++row) {
+      if (Index(rows_[row].parent) + 1 == row) continue;
+      later_children_.try_emplace(KeyOf(rows_[row]), StackId{row});
+    }
+    is_indexed_ = true;
+  }
 
   std::vector<Row> rows_ = {Row{}};
   Map<uint64_t, StackId, "call-tree children"> later_children_;
+  bool is_indexed_ = true;
 };
 
 }  // namespace tickwell
