@@ -93,6 +93,8 @@ Command MakeRecordCommand() {
             StoreNumber<uint32_t>(&options->max_depth, 1, 1 << 18)},
            {"--signal", "NAME", "The signal that carries ticks (URG)",
             StoreSignal(&options->signal)},
+           {"--crash-report", "", "On a crash, print every thread's stack",
+            Store(&options->crash_report)},
            {"-p,--pid", "PID", "Not possible: says what to use instead",
             RefuseToAttach},
            {.names = "COMMAND",

@@ -80,6 +80,16 @@ SIGNAL_SAFE void OnCrash(int signal, siginfo_t* info, void* raw_context) {
   errno = saved_errno;
 }
 
+// The tick handler starts on this stack and moves to its own. Unless this one
+// is disarmed meanwhile, a crash there would overwrite the tick's signal frame.
+bool UseAlternateStack(const stack_t& stack) {
+  constexpr auto kAutoDisarm = static_cast<int>(1U << 31);  // SS_AUTODISARM
+  stack_t disarming = stack;
+  disarming.ss_flags = kAutoDisarm;
+  return sigaltstack(&disarming, nullptr) == 0 ||
+         sigaltstack(&stack, nullptr) == 0;
+}
+
 void FreeAlternateStack(void* mapping) {
   stack_t now;
   sigaltstack(nullptr, &now);
@@ -106,7 +116,7 @@ Status PrepareThread() {
   stack = {.ss_sp = static_cast<char*>(mapping) + kGuardBytes,
            .ss_size = kAlternateStackBytes};
   if (mprotect(stack.ss_sp, stack.ss_size, PROT_READ | PROT_WRITE) != 0 ||
-      sigaltstack(&stack, nullptr) != 0) {
+      !UseAlternateStack(stack)) {
     const auto failure = FailWithErrno("set up", "a signal stack");
     FreeAlternateStack(mapping);
     return failure;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdlib>
 #include <filesystem>
 
@@ -116,6 +117,10 @@ void SetChildEnvironment(const RecordOptions& options, const Launch& launch,
   SetVariable(kFrequencyVariable, options.frequency_hz);
   SetVariable(kMaxDepthVariable, options.max_depth);
   SetVariable(kSignalVariable, options.signal);
+  SetVariable(kCrashReportVariable, int{options.crash_report});
+  if (char self[PATH_MAX]; realpath("/proc/self/exe", self) != nullptr) {
+    SetVariable(kProgramVariable, self);
+  }
   const auto duration_ms =
       static_cast<int64_t>(options.duration_seconds * 1000);
   SetVariable(kDeadlineVariable,

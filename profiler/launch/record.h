@@ -24,6 +24,7 @@ struct RecordOptions {
   double duration_seconds = 0;  // Of sampling; the command runs on.
   uint32_t max_depth = 0;       // 0 for the library's default.
   int signal = SIGURG;
+  bool crash_report = false;
   // Told what the user should know before the command starts.
   std::function<void(std::string_view)> warn;
 };

@@ -20,6 +20,9 @@ inline constexpr char kMaxDepthVariable[] = "TICKWELL_RECORD_MAX_DEPTH";
 inline constexpr char kSignalVariable[] = "TICKWELL_RECORD_SIGNAL";
 // When to stop, in milliseconds of CLOCK_MONOTONIC; 0 for never.
 inline constexpr char kDeadlineVariable[] = "TICKWELL_RECORD_DEADLINE";
+// 1 to report crashes, with names from the `tickwell` at this path.
+inline constexpr char kCrashReportVariable[] = "TICKWELL_CRASH_REPORT";
+inline constexpr char kProgramVariable[] = "TICKWELL_RECORD_PROGRAM";
 
 // In the folder: made when the first file is, so that an exec appends to it.
 inline constexpr char kStartedFile[] = "started";

@@ -16,6 +16,7 @@
 
 #include "runtime/include/preload_protocol.h"
 #include "runtime/preload/runtimes.h"
+#include "tickwell/crash.h"
 #include "tickwell/tickwell.h"
 
 namespace tickwell::preload {
@@ -27,6 +28,7 @@ struct Settings {
   char folder[PATH_MAX];
   tw_profile_options options;
   long long deadline_ms;
+  bool reports_crashes;
 };
 Settings settings;
 constinit std::atomic<int> tick_signal = 0;
@@ -91,6 +93,13 @@ void StartInFirstFile(const char* path) {
       .max_depth = static_cast<uint32_t>(NumberIn(kMaxDepthVariable))};
   settings.deadline_ms = NumberIn(kDeadlineVariable);
 
+  settings.reports_crashes = NumberIn(kCrashReportVariable) == 1;
+  if (settings.reports_crashes) {
+    const tw_crash_options crash = {.size = sizeof(crash),
+                                    .program = getenv(kProgramVariable)};
+    if (tw_crash_handler_install(&crash) != TW_OK) Warn(tw_last_error());
+  }
+
   AttachToRuntimes();
   const char* first_file = getenv(kFirstFileVariable);
   if (first_file != nullptr && NumberIn(kFirstPidVariable) == getpid()) {
@@ -106,6 +115,8 @@ void StartInFirstFile(const char* path) {
 }  // namespace
 
 int TickSignal() { return tick_signal; }
+
+bool ReportsCrashes() { return settings.reports_crashes; }
 
 void Warn(const char* message) {
   const int fd = OpenInFolder(kWarningsFile, O_APPEND);

@@ -7,6 +7,8 @@ namespace tickwell::preload {
 // Zero unless this process is being recorded.
 int TickSignal();
 
+bool ReportsCrashes();
+
 // Passes a line to the user, through `tickwell record`.
 void Warn(const char* message);
 

@@ -8,6 +8,7 @@
 
 #include "runtime/preload/next_function.h"
 #include "runtime/preload/recording.h"
+#include "tickwell/crash.h"
 #include "tickwell/tickwell.h"
 
 namespace {
@@ -28,6 +29,7 @@ struct ThreadStart {
   sigaddset(&ticks, tickwell::preload::TickSignal());
   pthread_sigmask(SIG_UNBLOCK, &ticks, nullptr);
   tw_thread_current();
+  if (tickwell::preload::ReportsCrashes()) tw_crash_prepare_thread();
 }
 
 void* RunSampledThread(void* given) {

@@ -164,6 +164,37 @@ TEST(CrashTest, FlushesTheProfile) {
       {"FaultWhileProfiling"}));
 }
 
+TEST(CrashTest, RecordReportsALuaProgramsCrashOnlyIfAsked) {
+  const Scratch scratch;
+  const std::string script = scratch.Write("app.lua", R"(
+    local function doomed()
+      io.popen("kill -SEGV $PPID")
+      while true do end
+    end
+    doomed()
+  )");
+  const std::string profile = scratch.Path("profile.tw");
+  const Outcome crash =
+      RunTickwell({"record", "--crash-report", "-F", "1", "--engine", "timer",
+                   "-o", profile, "--", "lua5.4", script});
+  EXPECT_EQ(crash.exit_code, 128 + SIGSEGV);
+  EXPECT_TRUE(HasInOrder(NamedStack(crash.err, "lua5.4"),
+                         {"doomed (", "app.lua:", "app.lua:6)", "lua_pcallk"}));
+
+  const Outcome quiet =
+      RunTickwell({"record", "-o", profile, "--", "lua5.4", script});
+  EXPECT_EQ(quiet.exit_code, 128 + SIGSEGV);
+  EXPECT_EQ(Count(quiet.err, "Registers:"), 0);
+}
+
+TEST(CrashTest, RecordPreparesEveryThreadForAnOverflow) {
+  const Scratch scratch;
+  const Outcome crash =
+      RunTickwell({"record", "--crash-report", "-o", scratch.Path("profile.tw"),
+                   "--", kVictim, "unprepared", ""});
+  EXPECT_TRUE(HasInOrder(crash.err, {"stack overflow", "Overflow", kLastLine}));
+}
+
 TEST(CrashTest, AReportWithoutTheProgramCanBeNamedLaterFromALog) {
   const Outcome crash = Crash("script", "", "/no/such/tickwell");
   EXPECT_TRUE(HasInOrder(crash.err, {"tickwell symbolize-crash FILE",

@@ -240,6 +240,7 @@ int main(int, char** arguments) {
   options.program = arguments[2];
   options.time_limit_ms = 60'000;
   file_argument = arguments[3];
+  if (name == "unprepared") std::thread(Overflow).join();
   if (name == "recover") {
     struct sigaction action = {};
     action.sa_sigaction = Recover;
