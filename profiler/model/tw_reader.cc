@@ -55,13 +55,13 @@ class TwFileReader {
   }
 
   Status ReadChunks(TwPart& part) {
-    while (!part.has_ended() && !Rest().empty() &&
-           !Rest().starts_with(tw::kMagic)) {
+    while (!Rest().empty() && !Rest().starts_with(tw::kMagic)) {
       tw::ChunkHeader header = {};
       Rest().copy(reinterpret_cast<char*>(&header), sizeof(header));
       if (Rest().size() < sizeof(header) ||
           header.header_checksum != tw::Checksum(header)) {
-        if (SkipCut(sizeof(header), part)) break;
+        // Only whole chunks carry on a part that tw_flush has completed.
+        if (part.has_ended() || SkipCut(sizeof(header), part)) break;
         return Fail("damaged: a chunk's header does not match its checksum");
       }
       const size_t length = sizeof(header) + header.payload_bytes;
