@@ -45,7 +45,7 @@ OWN_FRAME void Fault() {
 }
 
 OWN_FRAME void Overflow() {
-  volatile char locals[200];
+  volatile int locals[50];
   locals[0] = 1;
   if (returns >= 0) Overflow();
   returns = locals[0];
