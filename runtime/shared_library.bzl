@@ -5,7 +5,10 @@ def guest_library(name, exports, deps, srcs = [], linkopts = []):
     native.cc_binary(
         name = name,
         srcs = srcs,
+        # gold would list a local thread-local variable among the dynamic symbols.
+        features = ["-supports_start_end_lib"],
         linkopts = [
+            "-fuse-ld=bfd",
             "-Wl,-soname," + name,
             "-Wl,--version-script=$(location %s)" % exports,
             "-Wl,-z,nodelete",

@@ -62,10 +62,10 @@ const tw_vm_options* CodeRegistry::FindVm(VmId vm) const {
 
 void CodeRegistry::Apply(VmId vm, CodeEvent event) {
   if (FindVm(vm) == nullptr) return;
-  std::visit([&](auto& alternative) { Apply(vm, alternative); }, event);
+  std::visit([&](auto& alternative) { ApplyOne(vm, alternative); }, event);
 }
 
-void CodeRegistry::Apply(VmId vm, AddCode& event) {
+void CodeRegistry::ApplyOne(VmId vm, AddCode& event) {
   auto code = std::make_shared<Code>();
   code->vm = vm;
   code->length = event.length;
@@ -80,7 +80,7 @@ void CodeRegistry::Apply(VmId vm, AddCode& event) {
   ++epoch_;
 }
 
-void CodeRegistry::Apply(VmId vm, const MoveCode& event) {
+void CodeRegistry::ApplyOne(VmId vm, const MoveCode& event) {
   ++epoch_;
   if (code_.Move(vm, event.from, event.to)) return;
   ReportMistake(fmt::format("tw_code_move: no code of this VM starts at {:#x}",
@@ -88,7 +88,7 @@ void CodeRegistry::Apply(VmId vm, const MoveCode& event) {
                     .c_str());
 }
 
-void CodeRegistry::Apply(VmId vm, const RemoveCode& event) {
+void CodeRegistry::ApplyOne(VmId vm, const RemoveCode& event) {
   ++epoch_;
   if (code_.Remove(vm, event.start)) return;
   ReportMistake(
@@ -97,17 +97,17 @@ void CodeRegistry::Apply(VmId vm, const RemoveCode& event) {
           .c_str());
 }
 
-void CodeRegistry::Apply(VmId vm, const DefineFunction& event) {
+void CodeRegistry::ApplyOne(VmId vm, const DefineFunction& event) {
   EntryRef entry = Intern(VmOf(vm), event.function);
   VmOf(vm).functions[event.id] = std::move(entry);
   ++epoch_;
 }
 
-void CodeRegistry::Apply(VmId vm, const RetireFunction& event) {
+void CodeRegistry::ApplyOne(VmId vm, const RetireFunction& event) {
   if (VmOf(vm).functions.erase(event.id) != 0) ++epoch_;
 }
 
-void CodeRegistry::Apply(VmId vm, const MoveObject& event) {
+void CodeRegistry::ApplyOne(VmId vm, const MoveObject& event) {
   if (event.from == event.to) return;
   auto& shared_ids = VmOf(vm).shared_ids;
   shared_ids.erase(event.to);

@@ -99,12 +99,12 @@ class CodeRegistry {
     Functions noted_earlier;
   };
 
-  void Apply(VmId vm, AddCode& event);
-  void Apply(VmId vm, const MoveCode& event);
-  void Apply(VmId vm, const RemoveCode& event);
-  void Apply(VmId vm, const DefineFunction& event);
-  void Apply(VmId vm, const RetireFunction& event);
-  void Apply(VmId vm, const MoveObject& event);
+  void ApplyOne(VmId vm, AddCode& event);
+  void ApplyOne(VmId vm, const MoveCode& event);
+  void ApplyOne(VmId vm, const RemoveCode& event);
+  void ApplyOne(VmId vm, const DefineFunction& event);
+  void ApplyOne(VmId vm, const RetireFunction& event);
+  void ApplyOne(VmId vm, const MoveObject& event);
 
   Vm& VmOf(VmId vm) { return *vms_[Index(vm)]; }
   EntryRef Intern(Vm& vm, const FunctionInfo& function);

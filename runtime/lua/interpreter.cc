@@ -14,8 +14,12 @@
 #include "runtime/lua/bytecode_names.h"
 #include "runtime/lua/module_names.h"
 
-// LuaJIT has none.
-extern "C" [[gnu::weak]] const char lua_ident[];
+// Addresses are bound at load time, and a Lua that lacks one of these must
+// still be able to load this, to be told why it is refused.
+#pragma weak lua_ident
+#pragma weak lua_checkstack
+#pragma weak luaL_checkversion_
+#pragma weak luaopen_math
 
 namespace tickwell::lua {
 namespace {

@@ -12,7 +12,7 @@
 namespace tickwell::lua {
 namespace {
 
-constexpr size_t kCallsSearchedForCallers = 256;
+constexpr size_t kCallsSearchedForCallers = 8192;
 
 // Stands for a chunk's name, whose address may be reused for another.
 uint64_t DigestOfSource(const Memory& memory, Address address) {
