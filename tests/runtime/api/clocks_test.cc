@@ -1,0 +1,140 @@
+// Real signals. The margins are wide; bench/accuracy has the exact figures.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "tests/runtime/api/host.h"
+
+namespace tickwell::testing {
+namespace {
+
+using ClocksTest = EngineTest;
+TW_ON_BOTH_ENGINES(ClocksTest);
+
+TEST_P(ClocksTest, WeighsUserAndSystemTimeAlike) {
+  const LetterVm letters;
+  const int zero = open("/dev/zero", O_RDONLY);
+  std::vector<char> buffer(1 << 20);
+  const tw::Profile profile = Start();
+  letters.BurnIn('u', 200);
+  for (const double end = ThreadCpuMs() + 200; ThreadCpuMs() < end;) {
+    const tw::ScopedFrame frame(letters.stack.get(), 's');
+    ASSERT_GT(read(zero, buffer.data(), buffer.size()), 0);
+  }
+  close(zero);
+  const Findings found = Finish(profile);
+  EXPECT_NEAR(found.Total("u"), 0.5, 0.15);
+  EXPECT_NEAR(found.Total("s"), 0.5, 0.15);
+  EXPECT_NEAR(found.weight() / 400e6, 1, 0.3);
+}
+
+TEST_P(ClocksTest, FindsThreadsThatNeverRegister) {
+  std::atomic<bool> started = false;
+  const auto work = [&](const char* name) {
+    pthread_setname_np(pthread_self(), name);
+    while (!started) usleep(1000);
+    Burn(200);
+  };
+  std::thread before(work, "before");
+  const tw::Profile profile = Start();
+  std::thread after(work, "after");
+  usleep(250'000);
+  started = true;
+  before.join();
+  after.join();
+  const Findings found = Finish(profile);
+  EXPECT_NEAR(found.InThread("before"), 0.5, 0.2) << found.Dump();
+  EXPECT_NEAR(found.InThread("after"), 0.5, 0.2);
+}
+
+TEST_P(ClocksTest, ProfilesOverlapAndStopOnTheirOwn) {
+  const LetterVm letters;
+  const tw::Profile slow = Start({.name = "slow", .frequency_hz = 100});
+  letters.BurnIn('a', 100);
+  const tw::Profile fast = Start({.name = "fast"});
+  letters.BurnIn('b', 100);
+  tw_profile* copy = nullptr;
+  ASSERT_EQ(tw_profile_snapshot(slow.get(), &copy), TW_OK);
+  const tw::Profile snapshot(copy);
+  letters.BurnIn('c', 100);
+  const Findings first = Finish(slow);
+  letters.BurnIn('d', 100);
+  const Findings second = Finish(fast);
+
+  EXPECT_NEAR(Saved(snapshot).Total("b"), 0.5, 0.25);
+  EXPECT_EQ(Saved(snapshot).Total("c"), 0);
+  EXPECT_NEAR(first.Total("a"), 0.33, 0.2);
+  EXPECT_EQ(first.Total("d"), 0);
+  EXPECT_NEAR(first.profile().threads[0].samples.size(), 30, 12);
+  EXPECT_EQ(second.Total("a"), 0);
+  EXPECT_NEAR(second.Total("d"), 0.33, 0.2);
+}
+
+TEST_P(ClocksTest, StopsByItselfAndCompletesItsFile) {
+  const Scratch scratch;
+  const std::string path = scratch.Path("live.tw");
+  const tw::Profile profile = Start({.path = path.c_str(), .duration_ms = 200});
+  const tw_counter* counters = nullptr;
+  while (tw_profile_counters(profile.get(), &counters) == TW_CONFLICT) Burn(5);
+  EXPECT_STREQ(counters->name, "ticks");
+  const Findings file = Findings::OfFile(path);
+  EXPECT_GT(file.weight(), 0);
+  EXPECT_EQ(file.weight(), Saved(profile).weight());
+  EXPECT_FALSE(file.Warns("unfinished"));
+  EXPECT_GE(file.profile().recording.duration_ns, 200'000'000);
+}
+
+TEST_P(ClocksTest, WallModeWeighsBlockedThreadsAndWakesNone) {
+  const LetterVm letters;
+  const tw::Profile profile = Start({.mode = TW_MODE_WALL});
+  timespec before;
+  timespec after;
+  clock_gettime(CLOCK_MONOTONIC, &before);
+  for (int turn = 0; turn < 4; ++turn) {
+    letters.BurnIn('r', 25);
+    const tw::ScopedFrame frame(letters.stack.get(), 's');
+    ASSERT_EQ(poll(nullptr, 0, 100), 0);
+  }
+  clock_gettime(CLOCK_MONOTONIC, &after);
+  const Findings found = Finish(profile);
+  const double elapsed_ns =
+      (after.tv_sec - before.tv_sec) * 1e9 + (after.tv_nsec - before.tv_nsec);
+  EXPECT_NEAR(found.Total("s") * found.weight() / 400e6, 1, 0.3)
+      << found.Dump();
+  EXPECT_NEAR(found.weight() / elapsed_ns, 1, 0.25);
+}
+
+TEST_P(ClocksTest, AWalkerSlowerThanThePeriodLowersTheRate) {
+  int unused = 0;
+  const auto walk = [](void*, void*, tw_walk*) {
+    Burn(6);
+    return TW_WALK_DONE;
+  };
+  const LetterVm letters({.walk = walk}, {.context = &unused});
+  const tw::Profile profile = Start();
+  Burn(300);
+  const Findings found = Finish(profile);
+  EXPECT_LT(found.Count("samples"), 12U);
+  EXPECT_EQ(found.Count("samples") + found.Count("throttled"),
+            found.Count("ticks"));
+  EXPECT_TRUE(found.Warns("overhead limit lowered the rate"));
+}
+
+TEST(NoThreadTest, TheHostDrainsAndNoThreadIsStarted) {
+  const LetterVm letters;
+  const tw::Profile profile = tw::StartProfile({.flags = TW_PROFILE_NO_THREAD});
+  for (int turn = 0; turn < 5; ++turn) {
+    letters.BurnIn('a', 30);
+    tw_drain();
+  }
+  EXPECT_EQ(RunProgram({"sh", "-c", "ls /proc/$PPID/task | wc -l"}).out, "1\n");
+  const Findings found = Finish(profile);
+  EXPECT_GT(found.Total("a"), 0.7);
+  EXPECT_EQ(found.profile().recording.engine, "timer");
+}
+
+}  // namespace
+}  // namespace tickwell::testing

@@ -1,0 +1,110 @@
+#include "tests/support/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "profiler/base/files.h"
+#include "profiler/model/tw_reader.h"
+
+namespace tickwell::testing {
+
+Findings::Findings(Profile profile) : profile_(std::move(profile)) {
+  for (const Thread& thread : profile_.threads) {
+    const Samples& samples = thread.samples;
+    std::map<std::pair<StackId, StringId>, double> weights;
+    for (size_t i = 0; i < samples.size(); ++i) {
+      weights[{samples.stacks[i], samples.vm_states[i]}] +=
+          samples.weights[0][i];
+    }
+    for (const auto& [key, weight] : weights) {
+      Row row = {.thread = thread.name,
+                 .vm_state = std::string(profile_.strings[key.second]),
+                 .weight = weight};
+      for (StackId stack = key.first; stack != StackId::kEmpty;
+           stack = profile_.stacks.parent(stack)) {
+        const Frame& frame = profile_.frames[profile_.stacks.frame(stack)];
+        if (frame.is_runtime_internal) continue;
+        if (row.names.empty()) {
+          row.leaf_line = frame.line;
+          row.leaf_category = frame.category;
+        }
+        row.names.emplace_back(
+            profile_.strings[profile_.functions[frame.function].name]);
+      }
+      std::reverse(row.names.begin(), row.names.end());
+      weight_ += weight;
+      rows_.push_back(std::move(row));
+    }
+  }
+}
+
+Findings Findings::OfFile(const std::string& path) {
+  Result<Profile> profile = ReadFile(path).and_then(
+      [&](const std::string& bytes) { return DecodeTw(bytes, path); });
+  if (!profile) throw std::runtime_error(profile.error().message);
+  return Findings(std::move(*profile));
+}
+
+double Findings::Self(std::string_view function) const {
+  return Share([&](const Row& row) {
+    return !row.names.empty() && row.names.back() == function;
+  });
+}
+
+double Findings::Line(std::string_view function, uint32_t line) const {
+  return Share([&](const Row& row) {
+    return row.leaf_line == line && row.names.back() == function;
+  });
+}
+
+double Findings::Under(const std::vector<std::string>& functions) const {
+  return Share([&](const Row& row) {
+    size_t found = 0;
+    for (const std::string& name : row.names) {
+      if (found < functions.size() && name == functions[found]) ++found;
+    }
+    return found == functions.size();
+  });
+}
+
+double Findings::InThread(std::string_view name) const {
+  return Share([&](const Row& row) { return row.thread == name; });
+}
+
+double Findings::InState(std::string_view vm_state) const {
+  return Share([&](const Row& row) { return row.vm_state == vm_state; });
+}
+
+uint64_t Findings::Count(std::string_view counter) const {
+  for (const Counter& each : profile_.recording.counters) {
+    if (each.name == counter) return each.value;
+  }
+  return 0;
+}
+
+bool Findings::Warns(std::string_view words) const {
+  const std::vector<std::string>& warnings = profile_.recording.warnings;
+  return std::any_of(warnings.begin(), warnings.end(),
+                     [&](const auto& warning) {
+                       return warning.find(words) != std::string::npos;
+                     });
+}
+
+std::string Findings::Dump() const {
+  std::map<std::string, double> weights;
+  for (const Row& row : rows_) {
+    weights[fmt::format("[{}] {:.400}", row.thread,
+                        fmt::to_string(fmt::join(row.names, ";")))] +=
+        row.weight;
+  }
+  std::string text;
+  for (const auto& [stack, weight] : weights) {
+    text += fmt::format("{:5.1f}% {}\n", 100 * weight / weight_, stack);
+  }
+  return text;
+}
+
+}  // namespace tickwell::testing
