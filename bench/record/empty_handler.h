@@ -1,0 +1,43 @@
+// The floor under any sampling profiler: the recorder's own clocks on the
+// calling thread, at 1,000 Hz, with a handler that does nothing.
+
+#pragma once
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdint>
+
+#include "profiler/record/linux_clock.h"
+#include "profiler/record/linux_system.h"
+
+namespace tickwell::bench {
+
+class EmptyHandler {
+ public:
+  explicit EmptyHandler(Engine engine) {
+    struct sigaction action = {};
+    action.sa_sigaction = [](int, siginfo_t*, void*) {};
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    sigaction(SIGURG, &action, &previous_);
+    clock_.StartTimer(gettid(), SIGURG, kMillisecondNs);
+    if (engine == Engine::kPerf)
+      clock_.AddPerf(gettid(), SIGURG, kMillisecondNs);
+  }
+  EmptyHandler(const EmptyHandler&) = delete;
+  EmptyHandler& operator=(const EmptyHandler&) = delete;
+  ~EmptyHandler() {
+    clock_.Stop();
+    sigaction(SIGURG, &previous_, nullptr);
+  }
+
+ private:
+  ThreadClock clock_;
+  struct sigaction previous_ = {};
+};
+
+inline Engine BestEngine() {
+  return CheckPerfAllowed() ? Engine::kPerf : Engine::kTimer;
+}
+
+}  // namespace tickwell::bench

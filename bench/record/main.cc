@@ -1,0 +1,16 @@
+// What recording costs.  bench [trees|sample|lua|shadow]
+
+#include <string_view>
+
+#include "bench/record/reports.h"
+
+int main(int count, char** arguments) {
+  using namespace tickwell::bench;
+  const auto wanted = [&](std::string_view part) {
+    return count < 2 || arguments[1] == part;
+  };
+  if (wanted("trees")) ReportCallTrees();
+  if (wanted("sample")) ReportWholeSampleCost();
+  if (wanted("lua")) ReportLuaSlowdown();
+  if (wanted("shadow")) ReportShadowStack();
+}
