@@ -46,7 +46,7 @@ int Run() {
     PrintFigure(what, Measured(outcome.out, name), unit, target);
   };
   print("1M samples, 200,000 nodes: first drawing", "open", "ms", AtMost(2000));
-  print("  speedscope on the same profile", "speedscope", "ms");
+  print("  speedscope, given at most 60 s", "speedscope", "ms");
   print("  speedscope's time / ours", "ratio", "x", AtLeast(1));
   print("  slowest transform, from key to frame", "transform", "ms",
         AtMost(300));

@@ -6,6 +6,7 @@ import { fileUrl, findChromium, launchChromium } from "../../tests/profiler/view
 import { makeProfile, scratch, tickwell, workspace } from "../../tests/profiler/viewer/tools.mjs";
 
 const ROUNDS = 3;
+const PATIENCE_MS = 60_000;
 const TOOLS_MISSING = 77;
 const speedscope = join(
   workspace,
@@ -56,16 +57,16 @@ async function openTab(browser, url) {
 
 /** In milliseconds from the start of navigation. */
 async function firstDrawing(page) {
-  const time = await page.waitForFunction(() => window.drawn, null, { timeout: 90_000 });
+  const time = await page.waitForFunction(() => window.drawn, null, { timeout: PATIENCE_MS });
   return time.jsonValue();
 }
 
-/** As speedscope's own command does, hands it the file as a script beside its page. */
+/** As speedscope's own command does, hands it the file as a script. "Left heavy" is our view. */
 function speedscopeUrl(file) {
   const script = join(scratch, "speedscope-profile.js");
   const base64 = readFileSync(join(scratch, file)).toString("base64");
   writeFileSync(script, `speedscope.loadFileFromBase64("${file}", "${base64}")`);
-  return `${fileUrl(speedscope)}#localProfilePath=${script}`;
+  return `${fileUrl(speedscope)}#localProfilePath=${script}&view=left-heavy`;
 }
 
 async function measureLarge(browser) {
@@ -120,7 +121,10 @@ try {
   for (let round = 0; round < ROUNDS; round++) ours.push(await measureLarge(browser));
   await measureScrolling(browser);
   const peer = await openTab(browser, speedscopeUrl("large.cpuprofile"));
-  const theirs = await firstDrawing(peer);
+  const theirs = await firstDrawing(peer).catch((error) => {
+    if (error.name === "TimeoutError") return PATIENCE_MS;
+    throw error;
+  });
   console.log("speedscope", theirs);
   for (const time of ours) console.log("ratio", theirs / time);
 } finally {

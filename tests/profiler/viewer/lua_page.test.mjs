@@ -28,7 +28,7 @@ const functionNamed = (name) => report().functions.find((row) => row.name === na
 
 const browser = await launchChromium();
 // Tall enough for every row to be visible.
-const page = await newTab(browser, { viewport: { width: 1200, height: 1600 } });
+const page = await newTab(browser, { viewport: { width: 1200, height: 3000 } });
 after(() => browser.close());
 afterEach(() => assert.deepEqual(page.problems.splice(0), []));
 
