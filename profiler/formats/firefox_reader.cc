@@ -77,6 +77,7 @@ class FirefoxReader {
   struct FunctionRow {
     FunctionId id;
     FirefoxShared::Library library;
+    bool is_runtime_internal = false;
   };
 
   size_t ColumnOf(Json samples) {
@@ -173,7 +174,11 @@ class FirefoxReader {
           profile_.strings[profile_.resources[function.resource].name],
           library.base + *address));
     }
-    return {profile_.functions.Intern(function), library};
+    // samply shows compiled JavaScript twice: as a script function, and below
+    // it as code under V8's own name.
+    const bool is_twin =
+        function.kind == FunctionKind::kNative && ParseCodeName(name).line != 0;
+    return {profile_.functions.Intern(function), library, is_twin};
   }
 
   void ReadFrames(Json json) {
@@ -186,11 +191,12 @@ class FirefoxReader {
     const auto subcategories = table.Optional("subcategory");
     frames_.clear();
     for (size_t row = 0; row < table.rows(); ++row) {
-      const auto [function, library] =
+      const auto [function, library, is_internal] =
           RowAt(functions_, functions[row], "function");
       Frame frame = {.function = function,
                      .line = CellOrZero(lines(row)),
-                     .is_inlined = CellOrZero(depths(row)) > 0};
+                     .is_inlined = CellOrZero(depths(row)) > 0,
+                     .is_runtime_internal = is_internal};
       if (addresses(row) && addresses(row)->Number() >= 0) {
         frame.module = library.module;
         frame.address = library.base + CellOrZero(addresses(row));

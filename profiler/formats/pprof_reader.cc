@@ -155,7 +155,8 @@ class PprofReader {
          field_start = fields.position()) {
       const uint32_t field = fields.number();
       if (field == pprof::sample::kLocation) {
-        fields.ForEachNumber([&](uint64_t id) { locations_.push_back(id); });
+        fields.ForEachNumber(
+            [&](uint64_t id) { locations_.push_back(tables_.FramesAt(id)); });
       } else if (field == pprof::sample::kValue) {
         fields.ForEachNumber([&](int64_t value) { values_.push_back(value); });
       } else {
@@ -180,17 +181,20 @@ class PprofReader {
   }
 
   StackId InternStack() {
+    size_t depth = 0;
+    for (const std::span<const FrameId> frames : locations_)
+      depth += frames.size();
+    if (depth > frames_left_) {
+      throw BadMessage("more than the limit of {} frames for each byte",
+                       kMaxFramesPerByte);
+    }
+    frames_left_ -= depth;
+
     StackId stack = StackId::kEmpty;
-    for (auto id = locations_.rbegin(); id != locations_.rend(); ++id) {
-      const std::span<const FrameId> frames = tables_.FramesAt(*id);
-      if (frames.size() > frames_left_) {
-        throw BadMessage("more than the limit of {} frames for each byte",
-                         kMaxFramesPerByte);
-      }
-      frames_left_ -= frames.size();
-      for (const FrameId frame : frames) {
+    for (auto frames = locations_.rbegin(); frames != locations_.rend();
+         ++frames) {
+      for (const FrameId frame : *frames)
         stack = profile_.stacks.Intern(stack, frame);
-      }
     }
     return stack;
   }
@@ -285,7 +289,7 @@ class PprofReader {
   Map<ThreadKey, size_t, "pprof threads"> threads_;
 
   // Of one sample.
-  std::vector<uint64_t> locations_;
+  std::vector<std::span<const FrameId>> locations_;
   std::vector<double> values_;
 };
 

@@ -131,6 +131,12 @@ TEST(CpuprofileTest, ReadsHitCountsAloneAndTheOldForm) {
             (StackWeights{{"f (a.js:5)", 5e8}}));
 }
 
+TEST(CpuprofileTest, AFileUrlBecomesAPath) {
+  EXPECT_EQ(WeighStacks(Decode(Replaced(std::string(kOldCpuprofileInput),
+                                        "a.js", "file:///my%20app/a.js"))),
+            (StackWeights{{"f (/my app/a.js:5)", 5e8}}));
+}
+
 TEST(CpuprofileTest, NamesThePlaceAndTheCause) {
   EXPECT_EQ(ErrorWith(kCpuprofileInput, "[7, 7, 2]", "[7, 8, 2]"),
             "in: samples[1]: there is no node 8");
@@ -175,6 +181,14 @@ TEST(FirefoxTest, ReadsWhatSamplyWrites) {
   EXPECT_EQ(profile.frames[FrameOfSample(profile, 0, 0)].category,
             Category::kJit);
   EXPECT_TRUE(Describe(profile).ends_with("\nio libc.so 1000000 2000000\n"));
+}
+
+TEST(FirefoxTest, TheCodeUnderAScriptFunctionIsInternal) {
+  const Profile profile =
+      Decode(Replaced(std::string(kSamplyInput), "0x1f", "JS:*fib /a.js:3:1"));
+  EXPECT_FALSE(
+      profile.frames[FrameOfSample(profile, 0, 0)].is_runtime_internal);
+  EXPECT_TRUE(profile.frames[FrameOfSample(profile, 0, 2)].is_runtime_internal);
 }
 
 TEST(FirefoxTest, NamesThePlaceAndTheCause) {
@@ -241,6 +255,16 @@ TEST(PprofTest, NamesThePlaceAndTheCause) {
       place + "string 6 is out of range: there are 6");
   EXPECT_EQ(DecodeError(PprofWith(Numbers({{1, 1}})).substr(0, 9)),
             place + "a field is cut short");
+}
+
+TEST(PprofTest, RefusesASmallFileThatExpandsToBillionsOfFrames) {
+  std::string location = Numbers({{1, 2}});
+  for (int line = 0; line < 50'000; ++line) location += Nested(4, "");
+  const std::string sample =
+      Nested(1, std::string(50'000, '\2')) + Numbers({{2, 1}});
+  EXPECT_EQ(DecodeError(PprofWith(sample) + Nested(4, location)),
+            "in: offset 6: bad pprof data: more than the limit of 64 frames "
+            "for each byte");
 }
 
 void Mutate(std::mt19937_64& random, std::string& bytes) {

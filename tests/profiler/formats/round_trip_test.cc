@@ -112,7 +112,7 @@ TEST(RoundTripTest, NoNameBreaksAFile) {
       OneSampleOf({"a;b", odd, "x\xFF\xC3", "\xED\xA0\x80", "n 5"});
   const std::string tail = ";x\uFFFD\uFFFD;\uFFFD\uFFFD\uFFFD;n 5";
   for (const Format format : kAllFormats) {
-    std::string expected = "a;b;" + odd + tail;
+    std::string expected = fmt::format("a;b;{}{}", odd, tail);
     if (format == Format::kFolded) expected = "a:b;q\"\\    \u00e9" + tail;
     if (format == Format::kTw) expected = WeighStacks(profile).begin()->first;
     EXPECT_EQ(InNanoseconds(Decode(Encode(profile, format)), format),
