@@ -1,5 +1,7 @@
 #include "profiler/record/entry_table.h"
 
+#include <cstring>
+
 namespace tickwell {
 
 EntryRef EntryTable::Intern(const FunctionInfo& function, SharedId shared_id) {
@@ -20,7 +22,7 @@ const char* EntryTable::Retain(std::string_view text) {
   auto slot = strings_.find(text);
   if (slot == strings_.end()) {
     auto copy = std::make_unique<char[]>(text.size() + 1);
-    text.copy(copy.get(), text.size());
+    std::memcpy(copy.get(), text.data(), text.size());
     const std::string_view key(copy.get(), text.size());
     slot = strings_.try_emplace(key, CountedString{std::move(copy)}).first;
   }

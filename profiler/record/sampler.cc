@@ -61,12 +61,8 @@ SIGNAL_SAFE void Skip(ThreadState& thread, const SampleRequest& request,
   thread.skipped_ns += request.weight_ns;
 }
 
-SIGNAL_SAFE void RunSampleJob(void* argument) {
+SIGNAL_SAFE void CaptureWithinBudget(void* argument) {
   const SampleJob& job = *static_cast<const SampleJob*>(argument);
-  // A runtime's own sampler sets its own pace.
-  if (job.request.source == TickSource::kManual)
-    return CaptureTick(job, NowNs());
-
   OverheadBudget& budget = job.thread.budget;
   if (!budget.Admit(job.request.weight_ns, job.thread.overhead_percent)) {
     return Skip(job.thread, job.request, Count::kThrottled);
@@ -100,7 +96,15 @@ void TakeSample(ThreadState& thread, const SampleRequest& request) {
   if (SampleBuffers* buffers = thread.buffers) {
     thread.counts.Add(Count::kTicks);
     SampleJob job = {thread, *buffers, request};
-    TickwellCallOnStack(&job, RunSampleJob, buffers->handler_stack_top);
+    if (request.source == TickSource::kClock) {
+      TickwellCallOnStack(&job, CaptureWithinBudget,
+                          buffers->handler_stack_top);
+    } else {
+      // A runtime's own sampler sets its own pace. It may be on an alternate
+      // stack with signals unblocked, which one of them would overwrite if the
+      // thread left it.
+      CaptureTick(job, NowNs());
+    }
   }
   thread.is_busy.store(false, std::memory_order_release);
 }

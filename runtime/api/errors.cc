@@ -7,7 +7,9 @@ namespace tickwell::api {
 namespace {
 
 // Small, since a library that is opened late shares a small reserve of TLS.
-constinit thread_local char last_error[256] = "";
+// This model never allocates, so signal-safe calls may set it.
+[[gnu::tls_model("initial-exec")]] constinit thread_local char last_error[256] =
+    "";
 
 }  // namespace
 
