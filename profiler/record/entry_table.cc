@@ -1,7 +1,5 @@
 #include "profiler/record/entry_table.h"
 
-#include <cstring>
-
 namespace tickwell {
 
 EntryRef EntryTable::Intern(const FunctionInfo& function, SharedId shared_id) {
@@ -21,13 +19,12 @@ EntryRef EntryTable::Intern(const FunctionInfo& function, SharedId shared_id) {
 const char* EntryTable::Retain(std::string_view text) {
   auto slot = strings_.find(text);
   if (slot == strings_.end()) {
-    auto copy = std::make_unique<char[]>(text.size() + 1);
-    std::memcpy(copy.get(), text.data(), text.size());
-    const std::string_view key(copy.get(), text.size());
+    auto copy = std::make_unique<const std::string>(text);
+    const std::string_view key = *copy;
     slot = strings_.try_emplace(key, CountedString{std::move(copy)}).first;
   }
   ++slot->second.uses;
-  return slot->second.text.get();
+  return slot->second.text->c_str();
 }
 
 void EntryTable::Release(const char* text) {

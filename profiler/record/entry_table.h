@@ -53,7 +53,7 @@ class EntryTable {
     }
   };
   struct CountedString {
-    std::unique_ptr<char[]> text;
+    std::unique_ptr<const std::string> text;  // Stays put as the table grows.
     size_t uses = 0;
   };
 
