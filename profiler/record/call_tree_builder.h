@@ -17,27 +17,7 @@ class CallTreeBuilder {
  public:
   // `frames` are leaf first. `epoch` is the registry's.
   StackId Add(std::span<const TickFrame> frames, uint32_t epoch,
-              FrameResolver& resolver) {
-    if (epoch != epoch_) depth_ = 0;
-    epoch_ = epoch;
-    if (path_.size() < frames.size()) path_.resize(frames.size());
-
-    const size_t comparable = std::min(depth_, frames.size());
-    auto frame = frames.rbegin();
-    size_t depth = 0;
-    while (depth < comparable && path_[depth].frame == frame->raw) {
-      ++depth;
-      ++frame;
-    }
-    depth_ = depth;  // Still true if the resolver throws.
-    StackId stack = depth == 0 ? StackId::kEmpty : path_[depth - 1].stack;
-    for (; frame != frames.rend(); ++frame) {
-      stack = resolver.Push(stack, frame->raw);
-      path_[depth++] = {frame->raw, stack};
-    }
-    depth_ = depth;
-    return stack;
-  }
+              FrameResolver& resolver);
 
   StackId last() const {
     return depth_ == 0 ? StackId::kEmpty : path_[depth_ - 1].stack;
@@ -46,6 +26,7 @@ class CallTreeBuilder {
  private:
   struct Step {
     RawFrame frame;
+    FrameResolver::Resolved resolved;
     StackId stack;
   };
 

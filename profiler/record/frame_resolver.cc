@@ -2,13 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "profiler/unwind/modules.h"
-
 namespace tickwell {
 namespace {
 
-// Code that comes and goes leaves stale answers behind; past this many, all are
-// dropped.
 constexpr size_t kMaxCachedFrames = 1 << 18;
 
 constexpr const char* kRemarkNames[] = {"[truncated]", "[incomplete]",
@@ -23,12 +19,21 @@ FunctionKind KindOf(CodeTag tag) {
 
 }  // namespace
 
-const FrameResolver::Resolved& FrameResolver::Refresh(const RawFrame& frame) {
-  if (cache_.size() + inlined_.size() >= kMaxCachedFrames) {
-    cache_.clear();
-    inlined_.clear();
-    functions_by_serial_.clear();
+void FrameResolver::Trim() {
+  if (cache_.size() + inlined_.size() < kMaxCachedFrames) return;
+  cache_.clear();
+  inlined_.clear();
+  functions_by_serial_.clear();
+}
+
+StackId FrameResolver::PushInlined(StackId stack, const Resolved& frame) {
+  for (uint32_t i = 0; i < frame.inlined_count; ++i) {
+    stack = profile_.stacks.Intern(stack, inlined_[frame.first_inlined + i]);
   }
+  return stack;
+}
+
+FrameResolver::Resolved FrameResolver::Refresh(const RawFrame& frame) {
   Resolved resolved = {.epoch = registry_.epoch()};
   if (frame.kind == FrameKind::kRemark) {
     resolved.frame = ResolveRemark(static_cast<Remark>(frame.value));
@@ -91,20 +96,12 @@ FrameId FrameResolver::ResolveNative(const RawFrame& raw) {
   Frame frame = {.is_runtime_internal = raw.kind == FrameKind::kFoldedNative,
                  .address = unwind::AddressOf(code)};
   if (const unwind::Module* module = unwind::ModuleOf(code)) {
-    const std::string_view library =
-        module->path.substr(module->path.rfind('/') + 1);
     const uintptr_t start = unwind::FunctionStart(code);
-    frame.address -= module->bias;
+    frame.function =
+        NativeFunction(*module, start != 0 ? start : frame.address);
     frame.category = Category::kNative;
-    frame.function = profile_.InternNativeFunction(
-        fmt::format("{}+{:#x}", library,
-                    start != 0 ? start - module->bias : frame.address),
-        library);
-    frame.module = profile_.modules.Intern(
-        {.path = profile_.strings.Intern(module->path),
-         .build_id = profile_.strings.Intern(
-             fmt::format("{:02x}", fmt::join(module->build_id, ""))),
-         .needs_symbols = true});
+    frame.module = KnowModule(*module).id;
+    frame.address -= module->bias;
   } else {
     frame.function =
         profile_.InternNativeFunction(fmt::format("{:#x}", frame.address), "");
@@ -112,6 +109,36 @@ FrameId FrameResolver::ResolveNative(const RawFrame& raw) {
   const FrameId id = profile_.frames.Intern(frame);
   native_frames_.try_emplace(raw, id);
   return id;
+}
+
+FrameResolver::KnownModule FrameResolver::KnowModule(
+    const unwind::Module& module) {
+  KnownModule& known = modules_[module.index];
+  if (known.id != ModuleId::kNone) return known;
+  StringTable& strings = profile_.strings;
+  known.resource = profile_.resources.Intern(
+      {.name = strings.Intern(module.path.substr(module.path.rfind('/') + 1)),
+       .is_library = true});
+  known.id =
+      profile_.modules.Intern({.path = strings.Intern(module.path),
+                               .build_id = strings.Intern(fmt::format(
+                                   "{:02x}", fmt::join(module.build_id, ""))),
+                               .needs_symbols = true});
+  return known;
+}
+
+FunctionId FrameResolver::NativeFunction(const unwind::Module& module,
+                                         uintptr_t start) {
+  const std::pair key(module.index, start);
+  const auto known = native_functions_.find(key);
+  if (known != native_functions_.end()) return known->second;
+  const ResourceId resource = KnowModule(module).resource;
+  const std::string name = fmt::format(
+      "{}+{:#x}", profile_.strings[profile_.resources[resource].name],
+      start - module.bias);
+  const FunctionId id = profile_.functions.Intern(
+      {.name = profile_.strings.Intern(name), .resource = resource});
+  return native_functions_[key] = id;
 }
 
 FrameId FrameResolver::ResolveRemark(Remark remark) {

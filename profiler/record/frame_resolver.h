@@ -13,6 +13,7 @@
 #include "profiler/record/code_registry.h"
 #include "profiler/record/counters.h"
 #include "profiler/record/tick.h"
+#include "profiler/unwind/modules.h"
 
 namespace tickwell {
 
@@ -21,27 +22,36 @@ class FrameResolver {
   FrameResolver(CodeRegistry& registry, Profile& profile, Counts& counts)
       : registry_(registry), profile_(profile), counts_(counts) {}
 
-  // The stack in which `caller` has called `frame`, and what is inlined there.
-  StackId Push(StackId caller, const RawFrame& frame) {
-    const auto known = cache_.find(frame);
-    const Resolved& resolved =
-        known != cache_.end() && known->second.epoch == registry_.epoch()
-            ? known->second
-            : Refresh(frame);
-    StackId stack = profile_.stacks.Intern(caller, resolved.frame);
-    for (uint32_t i = 0; i < resolved.inlined_count; ++i) {
-      stack =
-          profile_.stacks.Intern(stack, inlined_[resolved.first_inlined + i]);
-    }
-    return stack;
-  }
-
- private:
   struct Resolved {
     uint32_t epoch = 0;  // Zero for an answer that is not to be kept.
     FrameId frame = {};
     uint32_t first_inlined = 0;
     uint32_t inlined_count = 0;
+  };
+
+  // Valid until the next call of Trim.
+  [[gnu::always_inline]] Resolved Resolve(const RawFrame& frame) {
+    const auto known = cache_.find(frame);
+    if (known != cache_.end() && known->second.epoch == registry_.epoch())
+        [[likely]] {
+      return known->second;
+    }
+    return Refresh(frame);
+  }
+
+  // The stack in which `caller` has called a frame, and what is inlined there.
+  [[gnu::always_inline]] StackId Push(StackId caller, const Resolved& frame) {
+    const StackId stack = profile_.stacks.Intern(caller, frame.frame);
+    return frame.inlined_count == 0 ? stack : PushInlined(stack, frame);
+  }
+
+  // Code that comes and goes leaves stale answers behind; this bounds them.
+  void Trim();
+
+ private:
+  struct KnownModule {
+    ModuleId id = ModuleId::kNone;
+    ResourceId resource = ResourceId::kNone;
   };
   struct RawFrameTraits {
     static uint64_t Hash(const RawFrame& frame) {
@@ -52,10 +62,13 @@ class FrameResolver {
     static bool IsMatch(const RawFrame& a, const RawFrame& b) { return a == b; }
   };
 
-  const Resolved& Refresh(const RawFrame& frame);
+  StackId PushInlined(StackId stack, const Resolved& frame);
+  Resolved Refresh(const RawFrame& frame);
   Resolved ResolveScript(const RawFrame& frame);
   Resolved ResolveCode(const Code& code, size_t offset);
   FrameId ResolveNative(const RawFrame& frame);
+  KnownModule KnowModule(const unwind::Module& module);
+  FunctionId NativeFunction(const unwind::Module& module, uintptr_t start);
   FrameId ResolveRemark(Remark remark);
   FunctionId FunctionOf(const InternedEntry& entry);
 
@@ -67,6 +80,9 @@ class FrameResolver {
   std::vector<SourcePosition> positions_;
   // These never go stale, which keeps a new epoch cheap.
   Map<RawFrame, FrameId, "native frames", RawFrameTraits> native_frames_;
+  Map<uint32_t, KnownModule, "native modules"> modules_;
+  Map<std::pair<uint32_t, uintptr_t>, FunctionId, "native functions">
+      native_functions_;
   Map<uint64_t, FunctionId, "functions by entry"> functions_by_serial_;
   Map<std::pair<SharedId, CodeTag>, FunctionId, "functions by shared id">
       functions_by_shared_id_;

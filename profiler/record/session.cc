@@ -80,7 +80,8 @@ void Session::AddWaitForCpu(const ThreadIdentity& thread,
   Track& track = TrackOf(thread);
   LogBlocked(track);
   const StackId stack = resolver_.Push(
-      track.builder.last(), RemarkFrame(Remark::kWaitingForCpu, 0).raw);
+      track.builder.last(),
+      resolver_.Resolve(RemarkFrame(Remark::kWaitingForCpu, 0).raw));
   Log(track, MakeSample(stack, tick), tick.weight_ns);
 }
 
