@@ -11,12 +11,14 @@
 #include <ctime>
 #include <string_view>
 
+#include "bench/harness/handler_tap.h"
 #include "bench/unwind/workloads.h"
 #include "tickwell/tickwell.h"
 
 namespace {
 
-struct sigaction profilers_action;
+using tickwell::bench::HandlerTap;
+
 std::atomic<int64_t> handler_ns;
 std::atomic<int> handler_calls;
 
@@ -31,7 +33,7 @@ void TimeHandler(int signal, siginfo_t* info, void* context) {
   constexpr int64_t kLongestNs = 900'000;
   ReadNs(CLOCK_MONOTONIC);  // Brings the clock's own code into the cache.
   const int64_t start = ReadNs(CLOCK_MONOTONIC);
-  profilers_action.sa_sigaction(signal, info, context);
+  HandlerTap::CallProfiler(signal, info, context);
   const int64_t spent = ReadNs(CLOCK_MONOTONIC) - start;
   if (spent > kLongestNs) return;
   handler_ns += spent;
@@ -73,13 +75,11 @@ int main(int, char** arguments) {
   };
   work_for(300'000'000);
 
-  sigaction(signal, nullptr, &profilers_action);
-  struct sigaction timed = profilers_action;
-  timed.sa_sigaction = TimeHandler;
   const int64_t others_before = OtherThreadsNs();
-  sigaction(signal, &timed, nullptr);
-  work_for(1'000'000'000);
-  sigaction(signal, &profilers_action, nullptr);
+  {
+    const HandlerTap tap(signal, TimeHandler);
+    work_for(1'000'000'000);
+  }
   const int64_t others = OtherThreadsNs() - others_before;
   if (handler_calls == 0) return 1;
   const double samples = handler_calls;

@@ -31,6 +31,10 @@ SIGNAL_SAFE bool Deliver(SampleBuffers& buffers, const Tick& tick) {
   return pushed;
 }
 
+SIGNAL_SAFE int64_t TakeSkipped(ThreadState& thread) {
+  return thread.skipped_ns == 0 ? 0 : thread.skipped_ns.exchange(0);
+}
+
 SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
   const auto& [thread, buffers, request] = job;
   const unwind::Registers registers =
@@ -48,10 +52,10 @@ SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
                         : unwind::Walk(registers, reader, *buffers.walk_memory,
                                        buffers.unwound));
   capture.AddStacks(thread.stacks.innermost());
-  const Tick tick = capture.Finish(
-      {.time_ns = time_ns,
-       .weight_ns = request.weight_ns + thread.skipped_ns.exchange(0),
-       .source = request.source});
+  const Tick tick =
+      capture.Finish({.time_ns = time_ns,
+                      .weight_ns = request.weight_ns + TakeSkipped(thread),
+                      .source = request.source});
   if (!Deliver(buffers, tick)) thread.counts.Add(Count::kRingFull);
 }
 
