@@ -101,16 +101,23 @@ void ReportEngine(const Stage& stage, const std::string& engine) {
       stage.Record({"--engine", engine, "--mode", "wall"}, {"lua5.4", "-e", R"(
         local function blocks(pipe) assert(pipe:read()) end
         local function runs() for _ = 1, 1e5 do end end
-        local pipe = io.popen("for i in $(seq 20); do sleep 0.2; echo; done")
+        local pipe = io.popen(
+          "exec env -i sh -c 'for i in $(seq 20); do sleep 0.2; echo; done'")
         for turn = 1, 20 do
           while os.clock() < 0.1 * turn do runs() end
           blocks(pipe)
         end)"});
   if (wall.exit_code != 0) throw std::runtime_error(wall.err);
   const Findings found = stage.Last();
-  PrintFigure("wall mode: share of a function that blocks half the time",
-              100 * found.Total("blocks") / found.InThread("lua5.4"), "%",
-              {48, 52});
+  const Profile& profile = found.profile();
+  const double reported =
+      100 * found.Total("blocks") / found.InThread("lua5.4");
+  const double off_cpu = 100 - 100.0 * profile.recording.cpu_time_ns /
+                                   profile.recording.duration_ns;
+  fmt::print("  wall mode: a function blocks on a pipe {:.1f}% of the time\n",
+             off_cpu);
+  PrintFigure("  error of its share", std::abs(reported - off_cpu), "points",
+              AtMost(2));
 }
 
 void ReportStartUp(const Stage& stage) {

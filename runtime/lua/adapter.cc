@@ -1,12 +1,12 @@
 #include "runtime/lua/adapter.h"
 
 #include <cerrno>
-#include <lua5.4/lua.hpp>
 #include <memory>
 #include <new>
 #include <utility>
 
 #include "runtime/lua/describe.h"
+#include "runtime/lua/lua_api.h"
 #include "runtime/lua/walker.h"
 #include "tickwell/tickwell_lua.h"
 

@@ -7,19 +7,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <lua5.4/lua.hpp>
 #include <string_view>
 #include <tuple>
 
 #include "runtime/lua/bytecode_names.h"
+#include "runtime/lua/lua_api.h"
 #include "runtime/lua/module_names.h"
-
-// Addresses are bound at load time, and a Lua that lacks one of these must
-// still be able to load this, to be told why it is refused.
-#pragma weak lua_ident
-#pragma weak lua_checkstack
-#pragma weak luaL_checkversion_
-#pragma weak luaopen_math
 
 namespace tickwell::lua {
 namespace {
@@ -231,7 +224,9 @@ Interpreter ProbeInterpreter() {
                        "Tickwell reads Lua 5.4.4 to 5.4.8"};
   }
   Probe probe;
-  probe.main = lua_newstate(AllocateForProbe, &probe);
+  // A static host may have left the standard libraries out.
+  if (luaL_openlibs != nullptr)
+    probe.main = lua_newstate(AllocateForProbe, &probe);
   if (probe.main != nullptr) {
     lua_pushcfunction(probe.main, RunProbeScript);
     if (lua_pcall(probe.main, 0, 0, 0) != LUA_OK) probe.layout_matches = false;

@@ -2,8 +2,8 @@
 // nothing that needs a destructor.
 
 #include <cstring>
-#include <lua5.4/lua.hpp>
 
+#include "runtime/lua/lua_api.h"
 #include "tickwell/tickwell_lua.h"
 
 namespace {

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "profiler/base/files.h"
 #include "tests/e2e/recording.h"
 
 namespace tickwell::testing {
@@ -20,6 +21,14 @@ class PackageTest : public RecordingTest {
     return RunProgram(Lua(script), {.directory = scratch_.folder(),
                                     .environment = {"LUA_CPATH=" + root_ +
                                                     "/lib/lua/5.4/?.so"}});
+  }
+
+  Outcome BuildHost(std::string_view source) {
+    return RunProgram({"cc", "-std=c99", "-pedantic", "-Wall", "-Werror",
+                       scratch_.Write("host.c", source), "-o",
+                       scratch_.Path("host"), "-I", root_ + "/include", "-L",
+                       root_ + "/lib", "-ltickwell",
+                       "-Wl,-rpath," + root_ + "/lib"});
   }
 
   const std::string root_ = scratch_.Path("with space");
@@ -86,15 +95,29 @@ TEST_F(PackageTest, TheLuaModuleExplainsMisuse) {
   EXPECT_EQ(run.exit_code, 0) << run.err;
 }
 
+TEST_F(PackageTest, AnotherVersionOfLuaIsToldWhyTheModuleRefusesIt) {
+  const Outcome run =
+      RunProgram({"lua5.1", "-l", "tickwell"},
+                 {.environment = {"LUA_CPATH=" + root_ + "/lib/lua/5.4/?.so"}});
+  if (run.exit_code == 127) GTEST_SKIP() << "lua5.1 is not installed";
+  EXPECT_TRUE(Has(run.err, "is not supported")) << run.err;
+}
+
+TEST_F(PackageTest, TheEmbeddingGuidesExampleProfilesItself) {
+  const std::string guide = ReadFile("docs/embedding.md").value();
+  const size_t start = guide.find("```c\n") + 5;
+  const Outcome built =
+      BuildHost(guide.substr(start, guide.find("```", start) - start));
+  ASSERT_EQ(built.exit_code, 0) << built.err;
+  RunProgram({scratch_.Path("host")}, {.directory = scratch_.folder()});
+  EXPECT_GT(Findings::OfFile(scratch_.Path("profile.tw")).Self("work"), 0.8);
+}
+
 TEST_F(PackageTest, TheHeadersCompileAsCAndTheLibraryExportsOnlyItsOwnNames) {
-  const std::string source = scratch_.Write("host.c", R"(
+  const Outcome built = BuildHost(R"(
     #include <stdio.h>
     #include <tickwell/tickwell_lua.h>
     int main(void) { return puts(tw_version()) < 0; })");
-  const Outcome built = RunProgram(
-      {"cc", "-std=c99", "-pedantic", "-Wall", "-Werror", source, "-o",
-       scratch_.Path("host"), "-I", root_ + "/include", "-L", root_ + "/lib",
-       "-ltickwell", "-Wl,-rpath," + root_ + "/lib"});
   ASSERT_EQ(built.exit_code, 0) << built.err;
   EXPECT_EQ("tickwell " + RunProgram({scratch_.Path("host")}).out,
             RunTickwell({"--version"}).out);

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <lua5.4/lua.hpp>
@@ -29,7 +30,7 @@ TEST(LuaSourceNamesTest, FindsTheNameOnTheLine) {
   for (const auto& [line, name] : cases) {
     for (const std::string ending : {"\n", "\r\n", "\r", "\n\r"}) {
       const std::string text =
-          "first" + ending + ending + line + ending + "last";
+          fmt::format("first{0}{0}{1}{0}last", ending, line);
       EXPECT_EQ(lua::NameFromSource(text, 3), name) << line;
     }
   }
