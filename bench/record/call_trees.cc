@@ -23,7 +23,7 @@ double HeapBytes() {
   static void* const library =
       dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_NOLOAD);
 #define TW_MIMALLOC(name) \
-  reinterpret_cast<decltype(&name)>(dlsym(library, #name))
+  reinterpret_cast<decltype(&(name))>(dlsym(library, #name))
   TW_MIMALLOC(mi_collect)(true);
   TW_MIMALLOC(mi_heap_visit_blocks)
   (

@@ -82,10 +82,13 @@ struct Block {
     char bytes[kAlignment];
   };
 
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a slot may well be a pointer.
+  static constexpr size_t kSlotBytes = sizeof(Slot);
+
   // Links are 32 bits wide; otherwise the byte count must not overflow.
   static constexpr size_t kMaxGroups =
       kOrdered ? size_t{1} << 28
-               : std::bit_floor((~size_t{0} >> 6) / (sizeof(Slot) + 2));
+               : std::bit_floor((~size_t{0} >> 6) / (kSlotBytes + 2));
 
   static constexpr size_t Units(size_t bytes) {
     return (bytes + kAlignment - 1) / kAlignment;
@@ -97,7 +100,7 @@ struct Block {
   static constexpr size_t Bytes(size_t groups) {
     if (groups == 0) return 0;
     return SlotsOffset(groups) +
-           Units(groups * kGroupSlots * sizeof(Slot)) * kAlignment;
+           Units(groups * kGroupSlots * kSlotBytes) * kAlignment;
   }
 
   template <typename Allocator>

@@ -34,6 +34,7 @@ struct Landmark {
   StringId file;  // This and the line are those of the earlier profile.
   int64_t line;
   int64_t shift;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it misreads the defaulted body.
   auto operator<=>(const Landmark&) const = default;
 };
 

@@ -66,7 +66,7 @@ class FrameResolver {
   Resolved Refresh(const RawFrame& frame);
   Resolved ResolveScript(const RawFrame& frame);
   Resolved ResolveCode(const Code& code, size_t offset);
-  FrameId ResolveNative(const RawFrame& frame);
+  FrameId ResolveNative(const RawFrame& raw);
   KnownModule KnowModule(const unwind::Module& module);
   FunctionId NativeFunction(const unwind::Module& module, uintptr_t start);
   FrameId ResolveRemark(Remark remark);

@@ -11,7 +11,7 @@ constexpr int64_t kLargeGapNs = 100'000'000;
 constexpr double kLargeGapShare = 0.1;
 constexpr double kNotableThrottledShare = 0.02;
 
-Profile WithSamples(Profile profile, SampleLog::ByThread samples) {
+Profile WithSamples(Profile profile, SampleLog::ByThread&& samples) {
   for (auto& [thread, rows] : samples) {
     profile.threads[thread].samples = std::move(rows);
   }
@@ -144,7 +144,7 @@ void Session::FlushFile(bool complete) {
 }
 
 Profile Session::Snapshot() const {
-  return WithSamples(profile_, samples_.threads());
+  return WithSamples(profile_, SampleLog::ByThread(samples_.threads()));
 }
 
 Profile Session::Finish() && {

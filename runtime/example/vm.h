@@ -119,8 +119,8 @@ Word* FindWord(Vm* vm, const char* name);
 int Takes(Opcode code);
 int Leaves(Opcode code);
 
-/* Leaves the word to the interpreter if it cannot be compiled. */
-void Compile(Vm* vm, void* word);
+/* Leaves the target, a Word, to the interpreter if it cannot be compiled. */
+void Compile(Vm* vm, void* target);
 /* Moves the compiled code and the call stack to new memory. */
 void Collect(Vm* vm, void* unused);
 

@@ -131,12 +131,13 @@ TEST_F(LuaTest, SurvivesStackGrowthErrorsAndChurnAtTheTopRate) {
 
 TEST_F(LuaTest, AKilledHostLeavesAllButItsLastSecond) {
   // `record` is killed too, so the file is as the host left it.
-  RunProgram(
-      {"setsid", "-w", "profiler/cli/tickwell", "record", "-o", output_, "--",
-       "lua5.4", "-e",
-       "local function work() for _ = 1, 1e5 do end end "
-       "while os.clock() < 1.6 do work() end os.execute('kill -KILL 0')"},
-      {.environment = {"TMPDIR=" + scratch_.folder()}});
+  RunProgram({"setsid", "-w", "profiler/cli/tickwell", "record", "-o", output_,
+              "--", "lua5.4", "-e",
+              R"(
+         local function work() for _ = 1, 1e5 do end end
+         while os.clock() < 1.6 do work() end
+         os.execute 'kill -KILL 0')"},
+             {.environment = {"TMPDIR=" + scratch_.folder()}});
   const Findings found = Findings::OfFile(output_);
   EXPECT_GT(found.Self("work") * found.weight(), 0.6e9);
   EXPECT_TRUE(found.Warns("unfinished"));

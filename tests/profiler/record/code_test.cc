@@ -49,12 +49,14 @@ TEST(CodeMapTest, AgreesWithAByteForByteModel) {
     std::mt19937_64 random(seed);
     CodeMap map;
     std::vector<std::shared_ptr<const Code>> model(kSpace + 32);
-    const auto erase = [&](std::shared_ptr<const Code> code) {
-      std::replace(model.begin(), model.end(), code, decltype(code)());
+    const auto erase = [&](const Code* code) {
+      for (auto& byte : model) {
+        if (byte.get() == code) byte = nullptr;
+      }
     };
     const auto place = [&](size_t start,
                            const std::shared_ptr<const Code>& code) {
-      for (size_t i = 0; i < code->length; ++i) erase(model[start + i]);
+      for (size_t i = 0; i < code->length; ++i) erase(model[start + i].get());
       std::fill_n(&model[start], code->length, code);
     };
     for (int step = 0; step < 200; ++step) {
@@ -69,12 +71,12 @@ TEST(CodeMapTest, AgreesWithAByteForByteModel) {
         place(at, code);
       } else if (action < 6) {
         ASSERT_EQ(map.Move(kVm, at, to), starts);
-        if (starts) erase(there);
+        if (starts) erase(there.get());
         if (starts) place(to, there);
       } else {
         ASSERT_FALSE(map.Remove(VmId{2}, at));
         ASSERT_EQ(map.Remove(kVm, at), starts);
-        if (starts) erase(there);
+        if (starts) erase(there.get());
       }
       for (size_t address = 0; address < model.size(); ++address) {
         const CodeMap::Hit hit = map.Find(address);
