@@ -8,9 +8,9 @@
 namespace tickwell::lua {
 
 // The variable or field to which the enclosing function's bytecode assigns
-// `prototype`. That function is looked for in and under `candidates`, which may
-// hold anything. Empty if there is no name.
-std::string NameFromBytecode(Address prototype,
+// the Prototype at `address`. That function is looked for in and under
+// `candidates`, which may hold anything. Empty if there is no name.
+std::string NameFromBytecode(Address address,
                              std::span<const Address> candidates);
 
 }  // namespace tickwell::lua

@@ -30,7 +30,7 @@ struct ResumeChain {
   static constexpr size_t kMaxLength = 200;
 
   // Only the interpreter's own functions are taken to resume anything.
-  ResumeChain(const Memory& memory, Address state, Range interpreter);
+  ResumeChain(const Memory& memory, Address address, Range interpreter);
 
   Address calls[kMaxLength];  // The newest call of each.
   size_t length = 0;
