@@ -64,14 +64,8 @@ TEST_F(RecordTest, RefusesBeforeRunningAndKeepsTheOldProfile) {
   EXPECT_EQ(ReadFile(output_).value(), "precious");
 }
 
-TEST_F(RecordTest, RefusesASetuidProgram) {
-  std::string program = "/usr/bin/su";
-  if (getuid() == 0) {
-    program = scratch_.Write("other", ReadFile("/bin/true").value());
-    ASSERT_EQ(chown(program.c_str(), 65534, 65534), 0);
-    ASSERT_EQ(chmod(program.c_str(), 04755), 0);
-  }
-  const Outcome run = Record({program, "--version"});
+TEST_F(RecordTest, RefusesAProgramThatGainsPrivileges) {
+  const Outcome run = Record({"/usr/bin/chage", "--help"});  // Setgid shadow.
   EXPECT_EQ(run.exit_code, 1);
   EXPECT_TRUE(Has(run.err, "is setuid")) << run.err;
 }
@@ -84,9 +78,10 @@ TEST_F(RecordTest, NamesTheRealRateBeforeTheProgramRuns) {
   EXPECT_LT(hz, 5000);
   EXPECT_TRUE(run.err.starts_with(
       fmt::format("tickwell: warning: the timer engine cannot give 5000 Hz; "
-                  "sampling at {:.0f} Hz\nrunning\ntickwell: wrote",
+                  "sampling at {:.0f} Hz\nrunning\n",
                   hz)))
       << run.err;
+  EXPECT_EQ(run.err.rfind("cannot give"), run.err.find("cannot give"));
 }
 
 TEST_F(RecordTest, DurationEndsTheSamplingButNotTheCommand) {
