@@ -9,13 +9,6 @@
 
 namespace tickwell::lua {
 
-struct Range {
-  Address start = 0;
-  Address end = 0;
-
-  bool Contains(Address address) const { return address - start < end - start; }
-};
-
 struct Activation {
   Address target = 0;  // A Prototype, or a C function.
   bool is_c = false;

@@ -12,6 +12,7 @@
 
 #include "runtime/lua/bytecode_names.h"
 #include "runtime/lua/lua_api.h"
+#include "runtime/lua/main_heap.h"
 #include "runtime/lua/module_names.h"
 
 namespace tickwell::lua {
@@ -246,6 +247,7 @@ Interpreter ProbeInterpreter() {
            std::make_tuple(b.function, b.name.size(), b.name);
   });
   probe.interpreter.code = FindOwnCode(probe.interpreter);
+  probe.interpreter.heap_start = FindMainHeapStart();
   return std::move(probe.interpreter);
 }
 

@@ -23,6 +23,7 @@ struct Interpreter {
   Range code;                     // All of Lua's own native code.
   Range execute;                  // The bytecode loop.
   std::vector<Builtin> builtins;  // By address.
+  Address heap_start = 0;
   // A main state lies at this offset in an allocation of this size.
   size_t state_offset = 0;
   size_t state_block_bytes = 0;

@@ -11,7 +11,7 @@ namespace {
 
 // Larger tables hold data. Each value looked at costs a system call or two.
 constexpr int kLargestTableLog2 = 13;
-constexpr size_t kMaxValuesSearched = 20'000;
+constexpr size_t kMaxValuesSearched = 4'000;
 constexpr int kMaxTableDepth = 3;
 
 std::vector<TableNode> NamedFields(Address address) {

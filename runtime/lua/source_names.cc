@@ -18,16 +18,22 @@ bool IsName(std::string_view token) {
   return !token.empty() && IsWordCharacter(token[0]) && token[0] > '9';
 }
 
+// Not find_first_of, which makes a call for each character.
+size_t EndOfLine(std::string_view text) {
+  const auto is_break = [](char c) { return c == '\r' || c == '\n'; };
+  return std::find_if(text.begin(), text.end(), is_break) - text.begin();
+}
+
 // As in Lua, CR, LF, or one of each in either order end a line.
 std::string_view LineOf(std::string_view text, uint32_t line) {
   for (; line > 1; --line) {
-    size_t end = text.find_first_of("\r\n");
-    if (end == std::string_view::npos) return {};
+    size_t end = EndOfLine(text);
+    if (end == text.size()) return {};
     const std::string_view ending = text.substr(end, 2);
     end += ending == "\r\n" || ending == "\n\r" ? 2 : 1;
     text.remove_prefix(end);
   }
-  return text.substr(0, text.find_first_of("\r\n"));
+  return text.substr(0, EndOfLine(text));
 }
 
 // Words, quoted strings and single characters, up to any comment.
@@ -55,16 +61,27 @@ std::string Join(Tokens::const_iterator begin, Tokens::const_iterator end) {
   return joined;
 }
 
-// `end` is at the "=" of an assignment.
-std::optional<std::string> AssignedName(const Tokens& tokens,
-                                        Tokens::const_iterator end) {
-  auto begin = end;
-  if (begin == tokens.begin() || !IsName(*--begin)) return std::nullopt;
+// Where the dotted name that ends at `end` starts; `end` if there is none.
+Tokens::const_iterator StartOfName(const Tokens& tokens,
+                                   Tokens::const_iterator end) {
+  if (end == tokens.begin() || !IsName(end[-1])) return end;
+  auto begin = end - 1;
   while (begin - tokens.begin() >= 2 && begin[-1] == "." && IsName(begin[-2])) {
     begin -= 2;
   }
+  return begin;
+}
+
+// `end` is at the "=" of an assignment.
+std::optional<std::string> AssignedName(const Tokens& tokens,
+                                        Tokens::const_iterator end) {
+  const bool is_indexed =
+      end - tokens.begin() >= 3 && end[-1] == "]" && end[-3] == "[";
+  const auto begin = StartOfName(tokens, is_indexed ? end - 3 : end);
   // In `a, b = function`, the function is a.
-  if (begin != tokens.begin() && begin[-1] == ",") return std::nullopt;
+  if (begin == end || (begin != tokens.begin() && begin[-1] == ",")) {
+    return std::nullopt;
+  }
   return Join(begin, end);
 }
 

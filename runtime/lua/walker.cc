@@ -5,6 +5,7 @@
 
 #include "runtime/lua/calls.h"
 #include "runtime/lua/live_pc.h"
+#include "runtime/lua/main_heap.h"
 #include "runtime/lua/native_anchors.h"
 #include "runtime/lua/note.h"
 #include "tickwell/hashtable/hash.h"
@@ -58,7 +59,7 @@ class StateWalker {
   StateWalker(const Interpreter& interpreter, Address state, tw_walk* walk)
       : interpreter_(interpreter),
         walk_(walk),
-        memory_(walk),
+        memory_(walk, ReadableMainHeap(interpreter.heap_start, walk)),
         chain_(memory_, state, interpreter.code),
         cursor_(memory_, chain_),
         anchors_(interpreter, walk) {}

@@ -19,6 +19,8 @@ TEST(LuaSourceNamesTest, FindsTheNameOnTheLine) {
       {"\xEF\xBB\xBFlocal f = function()", "f"},
       {"\tM.a.b=function(x) return 'function' end", "M.a.b"},
       {"  __index = function(t, k)", "__index"},
+      {"parse.rules['if'] = function(state)", "parse.rules['if']"},
+      {"  [404] = function()", "[404]"},
       {"table.sort(t, function(a, b)", ""},
       {"return function()", ""},
       {"if a == function() end then", std::nullopt},
