@@ -13,8 +13,8 @@ def guest_library(name, exports, deps, srcs = [], linkopts = []):
             "-Wl,--version-script=$(location %s)" % exports,
             "-Wl,-z,nodelete",
             "-Wl,--gc-sections",
-            # The second is for the Lua module's link in lib/lua/5.4.
-            "-Wl,-rpath,$$ORIGIN:$$ORIGIN/../..",
+            # The others are for the modules' links in lib/python and lib/lua/5.4.
+            "-Wl,-rpath,$$ORIGIN:$$ORIGIN/..:$$ORIGIN/../..",
             "-Wl,--as-needed",
             "-l:libstdc++.a",
             "-static-libgcc",

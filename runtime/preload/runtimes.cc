@@ -13,14 +13,24 @@ namespace {
 
 struct Adapter {
   const char* telltale;  // A symbol that the runtime exports.
+  const char* unless;    // Null, or one that only a look-alike exports.
   const char* library;
   // Returns null, or why the runtime's frames will be missing.
   const char* entry_point;
 };
 
 constexpr Adapter kAdapters[] = {
-    {"lua_newstate", "libtickwell_lua.so", "tickwell_lua_preload"},
+    {"lua_newstate", "luaJIT_setmode", "libtickwell_lua.so",
+     "tickwell_lua_preload"},
+    {"luaJIT_setmode", nullptr, "libtickwell_luajit.so",
+     "tickwell_luajit_preload"},
+    {"Py_Initialize", nullptr, "libtickwell_cpython.so",
+     "tickwell_cpython_preload"},
 };
+
+bool IsExported(const char* symbol) {
+  return symbol != nullptr && dlsym(RTLD_DEFAULT, symbol) != nullptr;
+}
 
 void* OpenBesideThisLibrary(const char* library) {
   Dl_info self = {};
@@ -37,7 +47,7 @@ void* OpenBesideThisLibrary(const char* library) {
 
 void AttachToRuntimes() {
   for (const Adapter& adapter : kAdapters) {
-    if (dlsym(RTLD_DEFAULT, adapter.telltale) == nullptr) continue;
+    if (!IsExported(adapter.telltale) || IsExported(adapter.unless)) continue;
     void* library = OpenBesideThisLibrary(adapter.library);
     void* entry = library ? dlsym(library, adapter.entry_point) : nullptr;
     const char* problem = entry != nullptr

@@ -228,6 +228,13 @@ typedef enum tw_walk_result {
   TW_WALK_AT_SAFEPOINT = 2
 } tw_walk_result;
 
+enum {
+  /* For a VM that can find its state from a thread: the walker also runs on
+   * every thread that has entered none of the VM's stacks, with a null context.
+   * There may be 8 such VMs at once. */
+  TW_VM_EVERY_THREAD = 1
+};
+
 typedef struct tw_vm_options {
   size_t size;
   void* user; /* Passed to both callbacks. */
@@ -235,7 +242,7 @@ typedef struct tw_vm_options {
   /* Lists the frames of a stack with tw_walk_frame. `context` is that stack's.
    * It must be signal-safe, and may use 64 KB of stack. In wall mode it also
    * runs on the collector's thread for a blocked one, so it must find
-   * everything from `context`, through tw_walk_read. */
+   * everything from `context` or `thread_id`, through tw_walk_read. */
   tw_walk_result (*walk)(void* user, void* context, tw_walk* walk);
 
   /* Names a frame id that was not given to tw_function_define, some time after
@@ -249,6 +256,8 @@ typedef struct tw_vm_options {
    * thread that does. */
   int (*describe)(void* user, uint64_t id, const void* note, size_t note_size,
                   tw_function* function);
+
+  uint32_t flags; /* TW_VM_* */
 } tw_vm_options;
 
 /* `options` may be null. A process may have 65,535 VMs at once. */
@@ -434,6 +443,7 @@ struct tw_walk {
   const void* ucontext;          /* The registers, as a ucontext_t, or null. */
   const tw_native_frame* native; /* Leaf first. None at a safepoint. */
   size_t native_count;
+  uint64_t thread_id; /* The kernel's, of the thread that is being sampled. */
 };
 
 /* Adds a frame, leaf first. It is shown as called by the native frame that
@@ -441,6 +451,10 @@ struct tw_walk {
  * leaf. Returns zero when there is no more room: the walker should return. */
 int tw_walk_frame(tw_walk* walk, uint64_t id, uint32_t line,
                   uintptr_t stack_address);
+
+/* The same, for a frame that is running as compiled code. */
+int tw_walk_compiled_frame(tw_walk* walk, uint64_t id, uint32_t line,
+                           uintptr_t stack_address);
 
 /* Copies memory that may not be mapped, and returns non-zero if it all was. */
 int tw_walk_read(tw_walk* walk, uintptr_t address, void* out, size_t size);

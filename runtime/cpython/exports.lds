@@ -1,0 +1,1 @@
+{ global: tickwell_cpython_preload; local: *; };

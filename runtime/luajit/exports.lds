@@ -1,0 +1,1 @@
+{ global: tickwell_luajit_preload; local: *; };
