@@ -63,6 +63,11 @@ class Interned {
     return id;
   }
 
+  std::optional<Id> Find(const Row& row) const {
+    return index_.Find(HashRow(row),
+                       [&](Id other) { return (*this)[other] == row; });
+  }
+
   // The reference is valid until the next call of Intern.
   const Row& operator[](Id id) const { return rows_[Index(id)]; }
   size_t size() const { return rows_.size(); }
@@ -91,6 +96,11 @@ class StringTable {
 
   std::string_view operator[](StringId id) const { return views_[Index(id)]; }
   size_t size() const { return views_.size(); }
+  size_t text_bytes() const {
+    size_t bytes = 0;
+    for (const std::vector<char>& block : blocks_) bytes += block.capacity();
+    return bytes;
+  }
 
  private:
   std::string_view Store(std::string_view text);

@@ -165,7 +165,7 @@ struct Counter {
 struct Recording {
   std::string title;      // The profile's name, or the command that was run.
   std::string engine;     // "perf" or "timer".
-  std::string mode;       // "cpu" or "wall".
+  std::string mode;       // "cpu", "wall" or "alloc".
   std::string directory;  // Relative source paths start here.
   int64_t period_ns = 0;  // The real one, which may exceed the requested one.
   int64_t requested_period_ns = 0;

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -52,6 +53,16 @@ class StackTable {
     StackId stack = StackId::kEmpty;
     for (const FrameId frame : frames) stack = Intern(stack, frame);
     return stack;
+  }
+
+  std::optional<StackId> Find(StackId parent, FrameId frame) {
+    const uint32_t next = Index(parent) + 1;
+    const Row wanted = {parent, frame};
+    if (next < rows_.size() && rows_[next] == wanted) return StackId{next};
+    if (!is_indexed_) IndexRows();
+    const auto slot = later_children_.find(KeyOf(wanted));
+    if (slot == later_children_.end()) return std::nullopt;
+    return slot->second;
   }
 
   // Neither may be asked of the empty stack.

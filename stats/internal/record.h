@@ -130,7 +130,9 @@ inline Record* FindOrAdd(Record*& list, const char* name) {
   if (sum == nullptr) return nullptr;
   sum->name = static_cast<char*>(std::memcpy(sum + 1, name, name_bytes));
   sum->next = *link;
-  return *link = sum;
+  __atomic_store_n(link, sum,
+                   __ATOMIC_RELEASE);  // A fork may come at any time.
+  return sum;
 }
 
 }  // namespace tickwell::stats_internal

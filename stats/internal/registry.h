@@ -12,6 +12,7 @@
 
 #include <link.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -23,17 +24,35 @@ namespace tickwell::stats_internal {
 
 // Has no constructor or destructor, so it works before main and after exit.
 struct Registry {
+  // A forked child takes over a lock that its parent held. Locking around the
+  // fork instead would deadlock with any earlier pthread_atfork handler whose
+  // own lock guards a table.
   void Lock() {
-    while (__atomic_exchange_n(&locked, true, __ATOMIC_ACQUIRE)) sched_yield();
+    const pid_t self = getpid();
+    pid_t previous = 0;
+    while ((previous = __atomic_exchange_n(&holder, self, __ATOMIC_ACQUIRE)) ==
+           self) {
+      sched_yield();
+    }
+    if (previous != 0) MendBackLinks();
   }
-  void Unlock() { __atomic_store_n(&locked, false, __ATOMIC_RELEASE); }
+  void Unlock() { __atomic_store_n(&holder, 0, __ATOMIC_RELEASE); }
+
+  // The forward links are whole at every instant.
+  void MendBackLinks() const {
+    Record* before = nullptr;
+    for (Record* record = live; record != nullptr; record = record->next) {
+      record->previous = before;
+      before = record;
+    }
+  }
 
   void Enter(Record* record) {
     record->registry = this;
     Lock();
     record->next = live;
     if (live != nullptr) live->previous = record;
-    live = record;
+    __atomic_store_n(&live, record, __ATOMIC_RELEASE);
     Unlock();
   }
 
@@ -51,7 +70,7 @@ struct Registry {
 
   Record* live;
   Record* destroyed;
-  bool locked;
+  pid_t holder;      // The process in which it was locked, or 0.
   bool awaits_exit;  // Its module's exit handler has yet to run.
 };
 

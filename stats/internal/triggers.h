@@ -65,21 +65,15 @@ inline void DumpGrowth(const Record& record) {
   if (is_last) PrintDump([] { return DumpTableStats(TheRequest().format); });
 }
 
-[[gnu::visibility("hidden")]] inline void LockOwn() { OwnRegistry().Lock(); }
-[[gnu::visibility("hidden")]] inline void UnlockOwn() {
-  OwnRegistry().Unlock();
-}
-
 // Returns null if memory is short; the table then goes uncounted.
 [[gnu::visibility("hidden")]] inline Record* OpenRecord(const char* name) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(
       &once, +[] {
-        pthread_atfork(LockOwn, UnlockOwn, UnlockOwn);
         if (!TheRequest().at_exit || std::atexit(DumpAtExit) != 0) return;
-        LockOwn();
+        OwnRegistry().Lock();
         OwnRegistry().awaits_exit = true;
-        UnlockOwn();
+        OwnRegistry().Unlock();
       });
   auto* record = static_cast<Record*>(std::calloc(1, sizeof(Record)));
   if (record == nullptr) return nullptr;

@@ -1,7 +1,10 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <rapidjson/document.h>
+#include <sys/wait.h>
 
+#include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "tests/support/process.h"
@@ -140,6 +143,36 @@ TEST(TableStatsTest, ThreadsMayReadWhileAnotherDumps) {
     EXPECT_GE(Entry(DumpAsJson(), "test", true)["size"].GetInt(), 1000);
   for (std::thread& reader : readers) reader.join();
   EXPECT_GT(table.stats().hits.count, 0u);
+}
+
+// In a new process, so that these handlers are older than its first table.
+[[noreturn]] void ForkAmongTables() {
+  alarm(60);
+  static std::mutex hosts_lock;
+  static constexpr auto kUseTable = [] {
+    CountedSet<"forked"> table;
+    Fill(table, 1);
+  };
+  const auto unlock = [] { kUseTable(), hosts_lock.unlock(); };
+  pthread_atfork([] { hosts_lock.lock(); }, unlock, unlock);
+  std::thread([] {
+    while (true) {
+      kUseTable();
+      const std::lock_guard lock(hosts_lock);
+      kUseTable();
+    }
+  }).detach();
+  for (int turn = 0; turn < 100; ++turn) {
+    if (fork() == 0) _exit(0);
+    int status = 0;
+    if (wait(&status) < 0 || status != 0) _exit(1);
+  }
+  _exit(0);
+}
+
+TEST(TableStatsDeathTest, AForkIsSafeWhateverTheOrderOfItsHandlers) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(ForkAmongTables(), ::testing::ExitedWithCode(0), "");
 }
 
 TEST(TableStatsTest, OneDumpShowsHostAndLibrary) {
