@@ -22,7 +22,7 @@ void WriteFrame(const RawFrame& frame, CodeRegistry& registry,
   if (frame.kind == FrameKind::kRemark) {
     const bool is_cut = static_cast<Remark>(frame.value) == Remark::kTruncated;
     text.Line("  {}", is_cut ? "[truncated]" : "[incomplete]");
-  } else if (frame.kind == FrameKind::kScript) {
+  } else if (frame.is_script()) {
     const InternedEntry* entry = registry.FindFunction(frame.vm, frame.value);
     if (entry == nullptr) return text.NamedFrame("[unknown]", "", 0, false);
     WriteEntry(*entry, frame.line, false, text);
@@ -52,11 +52,12 @@ void WriteMixedStack(const Thread& thread, ReportText& text) {
   SharedCounts counts;
   StackCapture capture({.occasion = TW_WALK_BLOCKED_THREAD,
                         .vm_state = state ? state->api.vm_state : 0,
-                        .ucontext = thread.context},
+                        .ucontext = thread.context,
+                        .thread_id = static_cast<uint64_t>(thread.id)},
                        *buffers, reader, counts);
   capture.AddNative(
       WalkThread(thread, reader, *buffers->walk_memory, buffers->unwound));
-  if (state != nullptr) capture.AddStacks(state->stacks.innermost());
+  capture.AddStacks(state != nullptr ? state->stacks.innermost() : nullptr);
   const Tick tick = capture.Finish({});
   registry.ReadNotes(tick.notes);
   for (const TickFrame& frame : tick.frames) {

@@ -37,7 +37,7 @@ FrameResolver::Resolved FrameResolver::Refresh(const RawFrame& frame) {
   Resolved resolved = {.epoch = registry_.epoch()};
   if (frame.kind == FrameKind::kRemark) {
     resolved.frame = ResolveRemark(static_cast<Remark>(frame.value));
-  } else if (frame.kind == FrameKind::kScript) {
+  } else if (frame.is_script()) {
     resolved = ResolveScript(frame);
   } else if (const CodeMap::Hit hit = registry_.FindCode(frame); hit.code) {
     resolved = ResolveCode(**hit.code, hit.offset);
@@ -53,9 +53,10 @@ FrameResolver::Resolved FrameResolver::ResolveScript(const RawFrame& frame) {
     ++counts_[Count::kUnnamedFrames];
     return {.frame = ResolveRemark(Remark::kUnknown)};
   }
-  const Category category = entry->tag == CodeTag::kFunction
-                                ? Category::kInterpreter
-                                : Category::kNative;
+  const Category category =
+      frame.kind == FrameKind::kCompiledScript ? Category::kJit
+      : entry->tag == CodeTag::kFunction       ? Category::kInterpreter
+                                               : Category::kNative;
   return {.epoch = registry_.epoch(),
           .frame = profile_.frames.Intern({.function = FunctionOf(*entry),
                                            .line = frame.line,

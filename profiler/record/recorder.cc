@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "profiler/record/roaming_walkers.h"
 #include "profiler/record/run_plan.h"
 #include "profiler/record/signal_handler.h"
 #include "profiler/unwind/upkeep.h"
@@ -216,11 +217,18 @@ std::optional<uint32_t> Recorder::DefineVmState(std::string_view name) {
 
 VmId Recorder::AddVm(const tw_vm_options& options) {
   const std::lock_guard lock(mutex_);
-  return registry_.AddVm(options);
+  const VmId vm = registry_.AddVm(options);
+  if (vm != VmId::kNone && (options.flags & TW_VM_EVERY_THREAD) != 0 &&
+      !TheRoamingWalkers().Add(vm, options)) {
+    registry_.RemoveVm(vm);
+    return VmId::kNone;
+  }
+  return vm;
 }
 
 void Recorder::RemoveVm(VmId vm) {
   const std::lock_guard lock(mutex_);
+  TheRoamingWalkers().Remove(vm);
   collector_.Drain();
   registry_.RemoveVm(vm);
 }
@@ -266,6 +274,7 @@ void Recorder::AfterFork(bool in_child) {
     pid_ = getpid();
     is_recording_ = false;
     thread_.ForgetAfterFork();
+    TheRoamingWalkers().ForgetReadersAfterFork();
     threads_.ForgetClocksAfterFork();
     collector_.AbandonRuns();
     threads_.KeepOnlyThisThreadAfterFork();

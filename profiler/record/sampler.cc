@@ -44,7 +44,8 @@ SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
   TrustStack(thread, registers.sp, reader);
   StackCapture capture({.occasion = TW_WALK_IN_HANDLER,
                         .vm_state = thread.api.vm_state,
-                        .ucontext = request.context},
+                        .ucontext = request.context,
+                        .thread_id = static_cast<uint64_t>(thread.tid)},
                        buffers, reader, thread.counts);
   capture.AddNative(request.context
                         ? unwind::Walk(*request.context, reader,
@@ -121,9 +122,10 @@ void ReachSafepoint(ThreadState& thread, const StackView& stack) {
   __atomic_store_n(&stack.wants_safepoint, false, __ATOMIC_RELAXED);
   if (SampleBuffers* buffers = thread.buffers) {
     unwind::SafeReader reader;
-    StackCapture capture(
-        {.occasion = TW_WALK_IN_SAFEPOINT, .vm_state = thread.api.vm_state},
-        *buffers, reader, thread.counts);
+    StackCapture capture({.occasion = TW_WALK_IN_SAFEPOINT,
+                          .vm_state = thread.api.vm_state,
+                          .thread_id = static_cast<uint64_t>(thread.tid)},
+                         *buffers, reader, thread.counts);
     capture.AddWalked(stack);
     const Tick answer = capture.Finish({.time_ns = NowNs(),
                                         .safepoint_stack = stack.serial,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "profiler/record/code_registry.h"
+#include "profiler/record/roaming_walkers.h"
 
 namespace tickwell {
 
@@ -38,6 +39,11 @@ void StackCapture::AddStacks(const StackView* innermost) {
       beyond_fiber_ = true;
     }
   }
+  TheRoamingWalkers().ForEach([&](const StackView& walker) {
+    const StackView* stack = innermost;
+    while (stack != nullptr && stack->vm != walker.vm) stack = stack->outer;
+    if (stack == nullptr) AddWalked(walker);
+  });
 }
 
 void StackCapture::AddShadow(const StackView& stack) {
@@ -73,7 +79,7 @@ void StackCapture::AddWalked(const StackView& stack) {
   const tw_walk_result result = stack.walk(stack.user, stack.context, this);
   if (result == TW_WALK_DONE) return MergeList();
   if (result == TW_WALK_AT_SAFEPOINT && occasion == TW_WALK_IN_HANDLER &&
-      safepoint_stack_ == 0) {
+      safepoint_stack_ == 0 && stack.serial != 0) {
     safepoint_stack_ = stack.serial;
     __atomic_store_n(&stack.wants_safepoint, true, __ATOMIC_RELAXED);
   } else {
@@ -105,6 +111,17 @@ Tick StackCapture::Finish(TickHeader header) {
   header.vm_state = vm_state;
   if (safepoint_stack_ != 0) header.safepoint_stack = safepoint_stack_;
   return {header, out.first(count), buffers_.notes->written()};
+}
+
+void StackCapture::ResumeNative(size_t kept,
+                                const unwind::Registers& registers) {
+  if (kept > native_walk_.depth || kept >= buffers_.unwound.size()) return;
+  const unwind::WalkResult rest =
+      unwind::Walk(registers, reader_, *buffers_.walk_memory,
+                   buffers_.unwound.subspan(kept));
+  AddNative({kept + rest.depth, rest.end});
+  native = nullptr;
+  ShowNativeToWalkers();
 }
 
 void StackCapture::FoldNative(size_t first, size_t count) {

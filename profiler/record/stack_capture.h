@@ -23,21 +23,23 @@ class StackCapture : public tw_walk {
 
   // For a walk that has filled the buffers' `unwound`. Call it first.
   SIGNAL_SAFE void AddNative(unwind::WalkResult walk);
-  // `innermost` may be null.
+  // `innermost` may be null. Also runs the walkers of every thread.
   SIGNAL_SAFE void AddStacks(const StackView* innermost);
   SIGNAL_SAFE void AddWalked(const StackView& stack);
   // The tick is valid until the buffers are next used.
   SIGNAL_SAFE Tick Finish(TickHeader header);
 
   // For walkers; tickwell.h has the contracts.
-  SIGNAL_SAFE bool AddFrame(uint64_t id, uint32_t line, uintptr_t place) {
+  SIGNAL_SAFE bool AddFrame(uint64_t id, uint32_t line, uintptr_t place,
+                            FrameKind kind = FrameKind::kScript) {
     if (listed_count_ > buffers_.max_depth) return false;
     if (place != 0) last_place_ = place;
     buffers_.listed[listed_count_++] = {
-        {id, line, vm_, FrameKind::kScript},
-        beyond_fiber_ ? kPlaceAtRoot : last_place_};
+        {id, line, vm_, kind}, beyond_fiber_ ? kPlaceAtRoot : last_place_};
     return listed_count_ <= buffers_.max_depth;
   }
+  SIGNAL_SAFE void ResumeNative(size_t kept,
+                                const unwind::Registers& registers);
   SIGNAL_SAFE void FoldNative(size_t first, size_t count);
   SIGNAL_SAFE bool WantsNote(uint64_t id) {
     return buffers_.notes->Wants(vm_, id);

@@ -13,11 +13,12 @@
 namespace tickwell {
 
 enum class FrameKind : uint16_t {
-  kNative,        // `value` is an unwind::CodeAddress.
-  kFoldedNative,  // The same, in the interpreter's own code.
-  kScript,        // `value` is a frame id of `vm`.
-  kPinnedCode,    // See CodeRegistry::Pin.
-  kRemark,        // `value` is a Remark.
+  kNative,          // `value` is an unwind::CodeAddress.
+  kFoldedNative,    // The same, in the interpreter's own code.
+  kScript,          // `value` is a frame id of `vm`.
+  kCompiledScript,  // The same, running as compiled code.
+  kPinnedCode,      // See CodeRegistry::Pin.
+  kRemark,          // `value` is a Remark.
 };
 
 // A frame that says something about the stack instead of naming a function.
@@ -35,6 +36,9 @@ struct RawFrame {
   VmId vm;
   FrameKind kind;
 
+  bool is_script() const {
+    return kind == FrameKind::kScript || kind == FrameKind::kCompiledScript;
+  }
   bool operator==(const RawFrame& other) const {
     return __builtin_memcmp(this, &other, sizeof(RawFrame)) == 0;
   }

@@ -80,9 +80,10 @@ bool WallSampler::Look(ThreadState& thread, Watch& watch) {
   }
   unwind::SafeReader reader(pages_.get());
   SharedCounts counts;
-  StackCapture capture(
-      {.occasion = TW_WALK_BLOCKED_THREAD, .vm_state = watch.vm_state},
-      *buffers_, reader, counts);
+  StackCapture capture({.occasion = TW_WALK_BLOCKED_THREAD,
+                        .vm_state = watch.vm_state,
+                        .thread_id = static_cast<uint64_t>(thread.tid)},
+                       *buffers_, reader, counts);
   capture.AddNative(unwind::WalkBlocked(position.pc, position.sp, reader,
                                         *buffers_->walk_memory,
                                         buffers_->unwound));

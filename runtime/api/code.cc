@@ -105,6 +105,7 @@ tw_status tw_vm_create(const tw_vm_options* options, tw_vm** vm) {
     if (vm == nullptr) return NullArgument();
     const OrRefusal<tw_vm_options> given = ReadSized(options);
     TW_RETURN_IF_ERROR(given);
+    if (given->flags > TW_VM_EVERY_THREAD) return Invalid("unknown flags");
     auto made = std::make_unique<tw_vm>();
     made->options = *given;
     made->id = Recorder::Get().AddVm(*given);

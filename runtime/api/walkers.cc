@@ -21,6 +21,13 @@ int tw_walk_frame(tw_walk* walk, uint64_t id, uint32_t line,
   return walk != nullptr && CaptureOf(walk).AddFrame(id, line, stack_address);
 }
 
+int tw_walk_compiled_frame(tw_walk* walk, uint64_t id, uint32_t line,
+                           uintptr_t stack_address) {
+  return walk != nullptr &&
+         CaptureOf(walk).AddFrame(id, line, stack_address,
+                                  tickwell::FrameKind::kCompiledScript);
+}
+
 int tw_walk_read(tw_walk* walk, uintptr_t address, void* out, size_t size) {
   return walk != nullptr && out != nullptr &&
          CaptureOf(walk).reader().Copy(address, out, size);
@@ -28,6 +35,13 @@ int tw_walk_read(tw_walk* walk, uintptr_t address, void* out, size_t size) {
 
 void tw_walk_fold_native(tw_walk* walk, size_t first, size_t count) {
   if (walk != nullptr) CaptureOf(walk).FoldNative(first, count);
+}
+
+void tw_walk_resume_native(tw_walk* walk, size_t kept,
+                           const tw_native_frame* from) {
+  if (walk == nullptr || from == nullptr) return;
+  CaptureOf(walk).ResumeNative(
+      kept, {.pc = from->address, .sp = from->stack_address});
 }
 
 int tw_walk_wants_note(tw_walk* walk, uint64_t id) {

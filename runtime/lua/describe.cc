@@ -1,9 +1,5 @@
 #include "runtime/lua/describe.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <new>
@@ -20,38 +16,10 @@
 namespace tickwell::lua {
 namespace {
 
-constexpr size_t kShownChunkBytes = 40;
-
 struct Description {
   std::string name;
   std::string resource;
 };
-
-// Never a pipe or a device, whose bytes are the program's to read.
-std::string ReadSourceFile(const std::string& path) {
-  struct stat info = {};
-  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode) ||
-      static_cast<size_t>(info.st_size) > kMaxCopiedBytes) {
-    return {};
-  }
-  std::string text(info.st_size, '\0');
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return {};
-  text.resize(std::max<ssize_t>(0, pread(fd, text.data(), text.size(), 0)));
-  close(fd);
-  return text;
-}
-
-// As Lua's own messages show it, but without shortening a path.
-std::string ResourceOf(std::string_view source) {
-  if (source.empty()) return "?";
-  if (source[0] == '@' || source[0] == '=')
-    return std::string(source.substr(1));
-  const std::string_view shown = source.substr(
-      0, std::min(source.find_first_of("\r\n"), kShownChunkBytes));
-  return "[string \"" + std::string(shown) +
-         (shown.size() < source.size() ? "...\"]" : "\"]");
-}
 
 std::string TextOf(const Note& note, std::string_view source) {
   if (source.starts_with('@')) return ReadSourceFile(ResourceOf(source));

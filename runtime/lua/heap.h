@@ -4,21 +4,10 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "runtime/lua/layout.h"
 
 namespace tickwell::lua {
-
-inline constexpr size_t kMaxCopiedBytes = 16 << 20;
-
-template <typename T>
-std::vector<T> CopyArray(Address address, size_t count) {
-  std::vector<T> items(count <= kMaxCopiedBytes / sizeof(T) ? count : 0);
-  if (!Memory().Copy(address, items.data(), items.size() * sizeof(T)))
-    return {};
-  return items;
-}
 
 inline std::string CopyString(Address address, size_t max_bytes = 256) {
   String string;

@@ -83,19 +83,6 @@ int NameBuiltin(lua_State* state) {
   return 0;
 }
 
-Range FunctionAround(Address address) {
-  const auto start_of = [](Address inside) {
-    return reinterpret_cast<Address>(
-        _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(inside + 1)));
-  };
-  const Address start = start_of(address);
-  if (start == 0) return {};
-  for (Address step = 1 << 17; step != 0; step /= 2) {
-    if (start_of(address + step) == start) address += step;
-  }
-  return {start, address + 1};
-}
-
 // It has no symbol, but is by far the largest of the first few callers.
 Range FindBytecodeLoop() {
   struct Search {

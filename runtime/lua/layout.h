@@ -6,50 +6,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
-#include "tickwell/tickwell.h"
+#include "runtime/lua/memory.h"
 
 namespace tickwell::lua {
-
-using Address = uintptr_t;
-
-struct Range {
-  Address start = 0;
-  Address end = 0;
-
-  bool Contains(Address address) const { return address - start < end - start; }
-};
-
-// Reads that cannot fault: a walker's, or else ones that are safe while another
-// thread frees what they read.
-class Memory {
- public:
-  Memory() = default;
-  Memory(tw_walk* walk, Range readable) : walk_(walk), readable_(readable) {}
-
-  bool Copy(Address address, void* out, size_t size) const {
-    if (readable_.Contains(address) && size <= readable_.end - address) {
-      std::memcpy(out, reinterpret_cast<const void*>(address), size);
-      return true;
-    }
-    return (walk_ != nullptr ? tw_walk_read(walk_, address, out, size)
-                             : tw_read(address, out, size)) != 0;
-  }
-  template <typename T>
-  bool Read(Address address, T& out) const {
-    return Copy(address, &out, sizeof(T));
-  }
-  // Also checks that the collectable object there is of that type.
-  template <typename T>
-  bool ReadObject(Address address, T& out) const {
-    return Read(address, out) && out.type == T::kType;
-  }
-
- private:
-  tw_walk* walk_ = nullptr;
-  Range readable_;
-};
 
 enum class Tag : uint8_t {
   kLightCFunction = 0x16,

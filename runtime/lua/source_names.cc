@@ -1,10 +1,18 @@
 #include "runtime/lua/source_names.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <vector>
 
+#include "runtime/lua/memory.h"
+
 namespace tickwell::lua {
 namespace {
+
+constexpr size_t kShownChunkBytes = 40;
 
 using Tokens = std::vector<std::string_view>;
 
@@ -86,6 +94,30 @@ std::optional<std::string> AssignedName(const Tokens& tokens,
 }
 
 }  // namespace
+
+std::string ReadSourceFile(const std::string& path) {
+  struct stat info = {};
+  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode) ||
+      static_cast<size_t>(info.st_size) > kMaxCopiedBytes) {
+    return {};
+  }
+  std::string text(info.st_size, '\0');
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return {};
+  text.resize(std::max<ssize_t>(0, pread(fd, text.data(), text.size(), 0)));
+  close(fd);
+  return text;
+}
+
+std::string ResourceOf(std::string_view source) {
+  if (source.empty()) return "?";
+  if (source[0] == '@' || source[0] == '=')
+    return std::string(source.substr(1));
+  const std::string_view shown = source.substr(
+      0, std::min(source.find_first_of("\r\n"), kShownChunkBytes));
+  return "[string \"" + std::string(shown) +
+         (shown.size() < source.size() ? "...\"]" : "\"]");
+}
 
 std::optional<std::string> NameFromSource(std::string_view text,
                                           uint32_t line) {

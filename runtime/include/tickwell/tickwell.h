@@ -462,6 +462,13 @@ int tw_walk_read(tw_walk* walk, uintptr_t address, void* out, size_t size);
 /* Marks native frames as the interpreter's own, which reports fold away. */
 void tw_walk_fold_native(tw_walk* walk, size_t first, size_t count);
 
+/* For generated code that is not in the code map, and that only the walker can
+ * get past. Keeps the first `kept` native frames, and unwinds the rest anew,
+ * starting with `from`, whose frame pointer is taken to be unknown. Call it
+ * before tw_walk_fold_native. */
+void tw_walk_resume_native(tw_walk* walk, size_t kept,
+                           const tw_native_frame* from);
+
 /* For functions that may be freed at any time. Use an id that no other function
  * will have, such as a hash of address and position, and when Tickwell wants a
  * note for it, give the bytes that `describe` will need (4,096 at most). */
