@@ -1,1 +1,1 @@
-{ global: tickwell_cpython_preload; local: *; };
+{ global: PyInit_tickwell; tickwell_cpython_preload; local: *; };

@@ -1,0 +1,63 @@
+#include "runtime/cpython/adapter.h"
+
+#include <cstdio>
+
+#include "runtime/cpython/code_object.h"
+#include "runtime/cpython/fork_warning.h"
+#include "runtime/cpython/walker.h"
+
+namespace tickwell::cpython {
+namespace {
+
+constinit Adapter the_adapter = {};
+
+using Destructor = void (*)(void* object);
+Destructor pythons_code_destructor = nullptr;
+
+void DestroyCode(void* code) {
+  the_adapter.cache.Retire(reinterpret_cast<Address>(code));
+  pythons_code_destructor(code);
+}
+
+// Python has watchers for this from 3.12 only, and only once it has started.
+void WatchForFreedCode() {
+  auto* slot = reinterpret_cast<Destructor*>(the_adapter.interpreter.code_type +
+                                             kTypeDestructor);
+  pythons_code_destructor = *slot;
+  __atomic_store_n(slot, &DestroyCode, __ATOMIC_RELEASE);
+}
+
+const char* AttachOnce() {
+  HideCollectorFromForkWarning();
+  the_adapter.interpreter = FindInterpreter();
+  auto& problem = the_adapter.interpreter.problem;
+  if (*problem != '\0') return problem;
+
+  WatchForFreedCode();
+  const tw_vm_options options = {.size = sizeof(options),
+                                 .user = &the_adapter,
+                                 .walk = WalkThread,
+                                 .describe = DescribeCode,
+                                 .flags = TW_VM_EVERY_THREAD};
+  tw_vm* vm = nullptr;
+  if (tw_vm_state_define("no GIL", &the_adapter.state_without_gil) == TW_OK &&
+      tw_vm_create(&options, &vm) == TW_OK) {
+    return nullptr;
+  }
+  snprintf(problem, sizeof(problem), "%s", tw_last_error());
+  return problem;
+}
+
+}  // namespace
+
+const char* Attach() {
+  static const char* const problem = AttachOnce();
+  return problem;
+}
+
+}  // namespace tickwell::cpython
+
+// For libtickwell_preload.so.
+extern "C" const char* tickwell_cpython_preload() {
+  return tickwell::cpython::Attach();
+}

@@ -1,0 +1,20 @@
+// Ties this process's CPython to Tickwell, for as long as the process lives.
+
+#pragma once
+
+#include "runtime/cpython/code_cache.h"
+#include "runtime/cpython/interpreter.h"
+
+namespace tickwell::cpython {
+
+struct Adapter {
+  Interpreter interpreter;
+  uint32_t state_without_gil;
+  CodeCache cache;
+};
+
+// Returns null, or why Python's frames will be missing. Only the first call
+// does anything. Call it before Python starts, or with the GIL.
+const char* Attach();
+
+}  // namespace tickwell::cpython

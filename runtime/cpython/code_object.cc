@@ -1,0 +1,160 @@
+#include "runtime/cpython/code_object.h"
+
+#include <algorithm>
+#include <span>
+
+namespace tickwell::cpython {
+namespace {
+
+constexpr size_t kMaxNameBytes = 1024;
+constexpr size_t kMaxPathBytes = 3000;
+
+struct Note {
+  uint32_t first_line;
+  // The name and the file, each ending in a zero. The rest is not sent.
+  char texts[kMaxNameBytes + kMaxPathBytes];
+};
+
+// Follows a location table a byte at a time. An entry starts with the only kind
+// of byte that has its top bit set: 1, four bits of form, and three that count
+// its instructions.
+class LineFinder {
+ public:
+  LineFinder(int32_t first_line, int64_t instruction)
+      : line_(first_line), instructions_left_(instruction) {}
+
+  // Returns false once the line is known.
+  bool Take(uint8_t byte) {
+    if ((byte & 0x80) != 0) {
+      if (instructions_left_ < 0) return false;
+      instructions_left_ -= (byte & 7) + 1;
+      const int form = byte >> 3 & 15;
+      if (form >= kOneLine && form < kNoColumns) line_ += form - kOneLine;
+      is_in_delta_ = form == kNoColumns || form == kLong;
+      delta_ = 0;
+      delta_bits_ = 0;
+    } else if (is_in_delta_ && delta_bits_ < 32) {
+      delta_ |= int64_t{byte & 0x3f} << delta_bits_;
+      delta_bits_ += 6;
+      is_in_delta_ = (byte & 0x40) != 0;
+      if (!is_in_delta_) line_ += delta_ % 2 != 0 ? -(delta_ / 2) : delta_ / 2;
+    }
+    return true;
+  }
+
+  // An instruction that has no line gets that of the one before it.
+  uint32_t line() const { return std::clamp<int64_t>(line_, 1, INT32_MAX); }
+
+ private:
+  static constexpr int kOneLine = 10;
+  static constexpr int kNoColumns = 13;
+  static constexpr int kLong = 14;
+
+  int64_t line_;
+  int64_t instructions_left_;
+  int64_t delta_ = 0;  // Its sign is its lowest bit.
+  int delta_bits_ = 0;
+  bool is_in_delta_ = false;
+};
+
+// The C library's converters are not signal-safe.
+char* AppendUtf8(char* out, uint32_t character) {
+  const bool is_surrogate = character >= 0xd800 && character < 0xe000;
+  if (character == 0 || is_surrogate || character > 0x10ffff) {
+    character = 0xfffd;
+  }
+  constexpr uint8_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
+  int trailing =
+      (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+  *out++ = kLeads[trailing] | character >> 6 * trailing;
+  while (trailing-- > 0) *out++ = 0x80 | (character >> 6 * trailing & 0x3f);
+  return out;
+}
+
+// Writes as much of a str as fits, and a zero. Returns the end of that.
+char* CopyString(const Memory& memory, Address string, std::span<char> room) {
+  constexpr size_t kLongestCharacter = 4;
+  const auto state = memory.Get<StringState>(string + kStringState);
+  const size_t width = state.character_bytes;
+  const size_t length = width <= 4 ? memory.Get(string + kObjectSize) : 0;
+  Address data = string + memory.layout().compact_string_bytes;
+  if (!state.is_compact) {
+    data = memory.Get(data);
+  } else if (state.is_ascii) {
+    data = string + memory.layout().ascii_string_bytes;
+  }
+  char* out = room.data();
+  const char* const end = room.data() + room.size() - kLongestCharacter;
+  for (size_t i = 0; i < length && out < end; ++i) {
+    uint32_t character = 0;
+    if (!memory.Copy(data + i * width, &character, width)) break;
+    out = AppendUtf8(out, character);
+  }
+  *out++ = '\0';
+  return out;
+}
+
+}  // namespace
+
+std::optional<CodeObject> CodeObject::Read(const Memory& memory,
+                                           Address address) {
+  CodeObject code(memory, address);
+  if (!code.header_.Read(memory, address, memory.layout().code_instructions)) {
+    return std::nullopt;
+  }
+  // A freed object may keep its type, but has zero or a link for its count.
+  const auto references = code.header_.At<uint64_t>(kObjectReferences);
+  if (code.header_.At(kObjectType) != memory.interpreter().code_type ||
+      references == 0 || references >> 33 != 0) {
+    return std::nullopt;
+  }
+  return code;
+}
+
+std::optional<uint32_t> CodeObject::LineAt(Address instruction) const {
+  const Layout& layout = memory_.layout();
+  const int64_t index =
+      static_cast<int64_t>(instruction - address_ - layout.code_instructions) /
+      kInstructionBytes;
+  // Up to 3.12, a new frame points just before its first instruction.
+  if (index < -1 || index >= header_.At<int64_t>(kObjectSize)) {
+    return std::nullopt;
+  }
+  if (index < header_.At<int32_t>(layout.code_first_traceable)) {
+    return kNotStarted;
+  }
+  LineFinder finder(header_.At<int32_t>(layout.code_first_line), index);
+  const Address table = header_.At(kCodeLineTable);
+  const size_t table_bytes = memory_.Get(table + kObjectSize);
+  uint8_t part[256];
+  for (size_t done = 0; done < table_bytes; done += sizeof(part)) {
+    const size_t bytes = std::min(sizeof(part), table_bytes - done);
+    if (!memory_.Copy(table + kBytesData + done, part, bytes)) {
+      return std::nullopt;
+    }
+    for (const uint8_t byte : std::span(part, bytes)) {
+      if (!finder.Take(byte)) return finder.line();
+    }
+  }
+  return finder.line();
+}
+
+void CodeObject::SendNote(tw_walk* walk, uint64_t id) const {
+  Note note;
+  note.first_line = header_.At<uint32_t>(memory_.layout().code_first_line);
+  char* end = CopyString(memory_, header_.At(kCodeQualifiedName),
+                         {note.texts, kMaxNameBytes});
+  end = CopyString(memory_, header_.At(kCodeFileName), {end, kMaxPathBytes});
+  tw_walk_note(walk, id, &note, end - reinterpret_cast<char*>(&note));
+}
+
+int DescribeCode(void*, uint64_t, const void* note, size_t,
+                 tw_function* function) {
+  if (note == nullptr) return 0;
+  std::memcpy(&function->line, note, sizeof(Note::first_line));
+  function->name = static_cast<const char*>(note) + offsetof(Note, texts);
+  function->resource = function->name + strlen(function->name) + 1;
+  return 1;
+}
+
+}  // namespace tickwell::cpython

@@ -1,0 +1,29 @@
+// What is known of the CPython in this process. It never changes, and can be
+// found before Python starts.
+
+#pragma once
+
+#include "runtime/cpython/layout.h"
+
+namespace tickwell::cpython {
+
+struct Range {
+  Address start = 0;
+  Address end = 0;
+
+  bool Contains(Address address, size_t size = 1) const {
+    return address >= start && address < end && size <= end - address;
+  }
+};
+
+struct Interpreter {
+  Layout layout;
+  Range module;       // The program or library that holds its code.
+  Range runtime;      // A variable, with the main interpreter and thread in it.
+  Address code_type;  // The type of code objects.
+  char problem[256];  // If not empty, why the rest is unknown.
+};
+
+Interpreter FindInterpreter();
+
+}  // namespace tickwell::cpython

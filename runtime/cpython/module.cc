@@ -1,0 +1,23 @@
+// import tickwell
+
+#include "runtime/cpython/adapter.h"
+#include "runtime/cpython/module_support.h"
+#include "runtime/cpython/profile_type.h"
+
+extern "C" PyObject* PyInit_tickwell() {
+  using namespace tickwell::cpython;
+  if (const char* problem = Attach()) {
+    return PyErr_Format(PyExc_ImportError, "tickwell: %s", problem);
+  }
+  static PyModuleDef definition = {
+      .name = "tickwell", .doc = "A sampling profiler.", .state_bytes = 0};
+  Reference module(PyModule_Create2(&definition, kStableAbiVersion));
+  if (module == nullptr) return nullptr;
+  for (const auto make_type : {MakeProfileType}) {
+    const Reference type(make_type());
+    if (type == nullptr || PyModule_AddType(module.get(), type.get()) != 0) {
+      return nullptr;
+    }
+  }
+  return module.release();
+}

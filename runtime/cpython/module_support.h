@@ -1,0 +1,39 @@
+// What the parts of `import tickwell` share. All of it needs the GIL.
+
+#pragma once
+
+#include <memory>
+
+#include "runtime/cpython/python_api.h"
+#include "tickwell/tickwell.h"
+
+namespace tickwell::cpython {
+
+struct DropReference {
+  void operator()(PyObject* object) const { Py_DecRef(object); }
+};
+using Reference = std::unique_ptr<PyObject, DropReference>;
+
+// None, or null with the exception that suits `status`.
+inline PyObject* NoneOrRaise(tw_status status) {
+  if (status == TW_OK) return Py_BuildValue("");
+  PyObject* type = status == TW_INVALID_ARGUMENT ? PyExc_ValueError
+                   : status == TW_OUT_OF_MEMORY  ? PyExc_MemoryError
+                   : status == TW_IO_ERROR       ? PyExc_OSError
+                                                 : PyExc_RuntimeError;
+  return PyErr_Format(type, "%s", tw_last_error());
+}
+
+// The end of every destructor: an object holds a reference to its type.
+inline void FreeObject(PyObject* object) {
+  const Reference type(object->type);
+  PyObject_Free(object);
+}
+
+// Python's tables hold functions of every type alike.
+template <typename Function>
+void* Untyped(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace tickwell::cpython

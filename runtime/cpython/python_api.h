@@ -1,0 +1,87 @@
+// The part of CPython's C interface that is used, so that a build needs no
+// headers. Every symbol is weak: the library must load into any version, if
+// only to say that it does not know it.
+
+#pragma once
+
+#include <sys/types.h>
+
+extern "C" {
+
+struct PyObject {
+  ssize_t references;
+  PyObject* type;
+};
+
+struct PyMethodDef {
+  const char* name;
+  void* function;
+  int flags;
+  const char* doc;
+};
+inline constexpr int kTakesArguments = 1;
+inline constexpr int kTakesKeywords = 2;
+inline constexpr int kTakesNothing = 4;
+
+struct PyModuleDef {
+  PyObject head = {.references = 1};
+  void* private_fields[3];
+  const char* name;
+  const char* doc;
+  ssize_t state_bytes;
+  const PyMethodDef* methods;
+  void* slots_and_hooks[4];
+};
+inline constexpr int kStableAbiVersion = 3;
+
+struct PyType_Slot {
+  int slot;
+  const void* value;
+};
+inline constexpr int kDestructorSlot = 52;
+inline constexpr int kDocSlot = 56;
+inline constexpr int kMethodsSlot = 64;
+inline constexpr int kNewSlot = 65;
+
+struct PyType_Spec {
+  const char* name;
+  int basic_size;
+  int item_size;
+  unsigned flags;
+  const PyType_Slot* slots;
+};
+
+[[gnu::weak]] extern const unsigned long Py_Version;  // From 3.11.
+[[gnu::weak]] extern char _PyRuntime[];
+[[gnu::weak]] extern char PyCode_Type[];
+[[gnu::weak]] extern PyObject _Py_NoneStruct;
+[[gnu::weak]] extern PyObject* PyExc_ImportError;
+[[gnu::weak]] extern PyObject* PyExc_MemoryError;
+[[gnu::weak]] extern PyObject* PyExc_OSError;
+[[gnu::weak]] extern PyObject* PyExc_RuntimeError;
+[[gnu::weak]] extern PyObject* PyExc_ValueError;
+
+[[gnu::weak]] const char* Py_GetVersion();
+[[gnu::weak]] void Py_IncRef(PyObject* object);
+[[gnu::weak]] void Py_DecRef(PyObject* object);
+[[gnu::weak]] PyObject* Py_BuildValue(const char* format, ...);
+[[gnu::weak]] int PyArg_ParseTuple(PyObject* arguments, const char* format,
+                                   ...);
+[[gnu::weak]] int PyArg_ParseTupleAndKeywords(PyObject* arguments,
+                                              PyObject* keywords,
+                                              const char* format,
+                                              const char* const* names, ...);
+[[gnu::weak]] char* PyBytes_AsString(PyObject* bytes);
+[[gnu::weak]] PyObject* PyErr_Format(PyObject* type, const char* format, ...);
+[[gnu::weak]] void* PyEval_SaveThread();
+[[gnu::weak]] void PyEval_RestoreThread(void* thread);
+// Only reads a thread-specific value, so it is signal-safe.
+[[gnu::weak]] void* PyGILState_GetThisThreadState();
+[[gnu::weak]] int PyModule_AddType(PyObject* module, PyObject* type);
+[[gnu::weak]] PyObject* PyModule_Create2(PyModuleDef* definition, int version);
+[[gnu::weak]] void PyObject_Free(void* memory);
+[[gnu::weak]] PyObject* PyType_FromSpec(const PyType_Spec* spec);
+[[gnu::weak]] PyObject* PyType_GenericAlloc(PyObject* type, ssize_t items);
+[[gnu::weak]] int PyUnicode_FSConverter(PyObject* path, void* bytes);
+
+}  // extern "C"

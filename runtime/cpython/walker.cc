@@ -1,0 +1,120 @@
+#include "runtime/cpython/walker.h"
+
+#include <span>
+
+#include "runtime/cpython/adapter.h"
+#include "runtime/cpython/code_object.h"
+#include "runtime/cpython/frame_cursor.h"
+#include "runtime/cpython/thread_states.h"
+
+namespace tickwell::cpython {
+namespace {
+
+class ThreadWalker {
+ public:
+  ThreadWalker(Adapter& adapter, tw_walk* walk)
+      : adapter_(adapter), walk_(walk), memory_(adapter.interpreter, walk) {}
+
+  tw_walk_result Run() {
+    const Address thread = FindThreadState(memory_, *walk_);
+    if (thread == 0) return TW_WALK_DONE;
+    FrameCursor cursor(memory_, thread);
+    // Python's start and end have nothing to show but its native frames.
+    if (!cursor.has_frames()) return TW_WALK_DONE;
+    if (walk_->vm_state == TW_STATE_OTHER) walk_->vm_state = StateOf(thread);
+    if (AddCalls(cursor) == Outcome::kTorn) return TW_WALK_NOT_NOW;
+    FoldInterpreter();
+    return TW_WALK_DONE;
+  }
+
+ private:
+  enum class Outcome { kAdded, kFull, kTorn };
+
+  // Calls are listed some way ahead, so that their cache misses overlap.
+  static constexpr size_t kBatch = 16;
+  // Garbage may form a cycle of frames that add nothing to the sample.
+  static constexpr size_t kMaxUnstartedInARow = 64;
+
+  uint32_t StateOf(Address thread) const {
+    if (!HoldsGil(memory_, thread)) return adapter_.state_without_gil;
+    return IsCollecting(memory_, thread) ? TW_STATE_GC : TW_STATE_SCRIPT;
+  }
+
+  Outcome AddCalls(FrameCursor& cursor) {
+    Call calls[kBatch];
+    size_t count = kBatch;
+    while (count == kBatch) {
+      for (count = 0; count < kBatch && cursor.Next(calls[count]); ++count) {
+        adapter_.cache.Prefetch(calls[count].code, calls[count].instruction);
+      }
+      for (const Call& call : std::span(calls, count)) {
+        const Outcome outcome = Add(call);
+        if (outcome != Outcome::kAdded) return outcome;
+      }
+    }
+    return cursor.is_torn() ? Outcome::kTorn : Outcome::kAdded;
+  }
+
+  Outcome Add(const Call& call) {
+    const uint64_t id = adapter_.cache.IdOf(call.code);
+    std::optional<uint32_t> line =
+        adapter_.cache.FindLine(id, call.instruction);
+    if (!line || tw_walk_wants_note(walk_, id) != 0) line = Learn(call, id);
+    if (!line) return Outcome::kTorn;
+    if (*line == CodeObject::kNotStarted) {
+      return ++unstarted_ < kMaxUnstartedInARow ? Outcome::kAdded
+                                                : Outcome::kTorn;
+    }
+    unstarted_ = 0;
+    const Address place = call.place != 0 ? call.place : GuessPlace();
+    last_place_ = place;
+    return tw_walk_frame(walk_, id, *line, place) != 0 ? Outcome::kAdded
+                                                       : Outcome::kFull;
+  }
+
+  [[gnu::noinline]] std::optional<uint32_t> Learn(const Call& call,
+                                                  uint64_t id) {
+    const std::optional<CodeObject> code = CodeObject::Read(memory_, call.code);
+    if (!code) return std::nullopt;
+    const std::optional<uint32_t> line = code->LineAt(call.instruction);
+    if (!line) return std::nullopt;
+    adapter_.cache.KeepLine(id, call.instruction, *line);
+    if (tw_walk_wants_note(walk_, id) != 0) code->SendNote(walk_, id);
+    return line;
+  }
+
+  // The nearest of the interpreter's own frames.
+  Address GuessPlace() const {
+    for (size_t i = 0; i < walk_->native_count; ++i) {
+      const Address place = walk_->native[i].stack_address;
+      if (place >= last_place_ && IsOwn(i)) return place;
+    }
+    return 0;
+  }
+
+  bool IsOwn(size_t i) const {
+    return adapter_.interpreter.module.Contains(walk_->native[i].address);
+  }
+
+  void FoldInterpreter() const {
+    for (size_t first = 0, end = 0; first < walk_->native_count;
+         first = ++end) {
+      while (end < walk_->native_count && IsOwn(end)) ++end;
+      if (end != first) tw_walk_fold_native(walk_, first, end - first);
+    }
+  }
+
+  Adapter& adapter_;
+  tw_walk* walk_;
+  const Memory memory_;
+  Address last_place_ = 0;
+  size_t unstarted_ = 0;
+};
+
+}  // namespace
+
+tw_walk_result WalkThread(void* user, void*, tw_walk* walk) {
+  return ThreadWalker(*static_cast<Adapter*>(user), walk).Run();
+}
+
+}  // namespace tickwell::cpython

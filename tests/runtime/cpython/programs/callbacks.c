@@ -1,0 +1,12 @@
+/* Native code for ctypes, which releases the GIL while it runs. */
+
+static volatile unsigned long turns;
+
+void spin_natively(void) {
+  for (int i = 0; i < 1000000; ++i) ++turns;
+}
+
+void call_back(void (*function)(void)) {
+  function();
+  ++turns;
+}
