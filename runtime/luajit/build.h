@@ -1,0 +1,33 @@
+// What is learnt, once, about the LuaJIT in this process.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/luajit/layout.h"
+
+namespace tickwell::luajit {
+
+struct Builtin {
+  Address target;  // As in a Call; 0 if it is written in Lua.
+  std::string name;
+};
+
+struct Build {
+  // Null if it is not one of LuaJIT's.
+  const Builtin* FindBuiltin(Address target) const;
+
+  bool layout_matches = false;
+  Range interpreter;  // One function, written in assembly.
+  Address address_in_interpreter = 0;
+  Range code;  // All of LuaJIT.
+  Address ffi_call = 0;
+  std::vector<Builtin> builtins;  // By target.
+};
+
+// Runs a script in a state of its own, with the compiler off, and compares what
+// is read there with LuaJIT's debug interface.
+Build ProbeBuild();
+
+}  // namespace tickwell::luajit

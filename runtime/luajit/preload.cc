@@ -1,0 +1,44 @@
+#include <memory>
+#include <new>
+
+#include "runtime/luajit/adapter.h"
+
+namespace tickwell::luajit {
+namespace {
+
+const char* Attach() {
+  auto adapter = std::make_unique<Adapter>(Adapter{ProbeBuild()});
+  if (!adapter->build.layout_matches) {
+    return "this build of LuaJIT failed the check of its memory layout, so its "
+           "functions cannot be shown; Tickwell reads LuaJIT 2.1 on x86-64, "
+           "built with GC64";
+  }
+  const tw_vm_options options = {.size = sizeof(options),
+                                 .user = adapter.get(),
+                                 .walk = WalkThread,
+                                 .describe = DescribeFunction,
+                                 .flags = TW_VM_EVERY_THREAD};
+  tw_vm* vm = nullptr;
+  if (tw_vm_state_define("interpreter", &adapter->interpreter_state) != TW_OK ||
+      tw_vm_state_define("JIT", &adapter->jit_state) != TW_OK ||
+      tw_vm_state_define("C", &adapter->c_state) != TW_OK ||
+      tw_vm_create(&options, &vm) != TW_OK) {
+    return tw_last_error();
+  }
+  // Samples may be taken until the process ends.
+  [[maybe_unused]] static const Adapter* const kept = adapter.release();
+  return nullptr;
+}
+
+}  // namespace
+}  // namespace tickwell::luajit
+
+// For libtickwell_preload.so. Returns null, or why LuaJIT's frames will be
+// missing.
+extern "C" const char* tickwell_luajit_preload() {
+  try {
+    return tickwell::luajit::Attach();
+  } catch (const std::bad_alloc&) {
+    return "out of memory";
+  }
+}
