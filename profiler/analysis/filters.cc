@@ -4,6 +4,7 @@
 
 #include "profiler/analysis/names.h"
 #include "profiler/analysis/stacks.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {
@@ -22,11 +23,6 @@ std::string ListThreads(const Profile& profile) {
 }
 
 }  // namespace
-
-std::string ThreadName(const Thread& thread) {
-  if (!thread.name.empty()) return thread.name;
-  return thread.tid == 0 ? "main" : fmt::format("thread {}", thread.tid);
-}
 
 bool IsAmong(const Thread& thread, std::span<const std::string> names) {
   return std::ranges::any_of(

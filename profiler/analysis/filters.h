@@ -24,9 +24,6 @@ struct LabelFilter {
   std::string value;
 };
 
-// A thread's name, or else "thread TID", or else "main".
-std::string ThreadName(const Thread& thread);
-
 // Whether the thread has one of these names or ids.
 bool IsAmong(const Thread& thread, std::span<const std::string> names);
 

@@ -1,6 +1,6 @@
 #include "profiler/analysis/implementation.h"
 
-#include "profiler/analysis/names.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <tuple>
 
-#include "profiler/analysis/names.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {
@@ -69,9 +69,8 @@ class Matcher {
     const Function& function = profile.functions[id];
     const auto place = [&](StringId path) -> std::string_view {
       if (strictness == Strictness::kNameOnly) return {};
-      return strictness == Strictness::kPath
-                 ? profile.strings[path]
-                 : WithoutFolders(profile.strings[path]);
+      return strictness == Strictness::kPath ? profile.strings[path]
+                                             : BaseName(profile.strings[path]);
     };
     return {.name = profile.strings[function.name],
             .resource = place(profile.resources[function.resource].name),

@@ -5,6 +5,7 @@
 
 #include "profiler/analysis/stacks.h"
 #include "profiler/base/tables.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {
@@ -71,7 +72,7 @@ std::vector<std::string> Spellings(const Profile& profile, FunctionId id) {
       profile.strings[profile.resources[function.resource].name];
   std::vector<std::string> spellings = {profile.DisplayName(id),
                                         std::string(name)};
-  for (const std::string_view file : {path, WithoutFolders(path)}) {
+  for (const std::string_view file : {path, BaseName(path)}) {
     if (file.empty()) continue;
     spellings.push_back(fmt::format("{} ({}:{})", name, file, function.line));
     spellings.push_back(fmt::format("{} ({})", name, file));
@@ -215,7 +216,7 @@ Result<ResourceId> FindResource(const Profile& profile, std::string_view text) {
     const std::string_view name =
         profile.strings[profile.resources[ResourceId{id}].name];
     if (name == text) return ResourceId{id};
-    if (WithoutFolders(name) == text) {
+    if (BaseName(name) == text) {
       by_base_name = ResourceId{id};
       listed.emplace_back(name);
     }
@@ -239,18 +240,6 @@ std::string ListNames(std::vector<std::string> names) {
   const size_t count = names.size();
   names.resize(std::min(count, kListedNames));
   return QuoteNames(names, count);
-}
-
-std::string LowerCase(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
-
-std::string_view WithoutFolders(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
 }
 
 }  // namespace tickwell

@@ -27,7 +27,4 @@ Result<ResourceId> FindResource(const Profile& profile, std::string_view text);
 // "a", "b" and 3 more: the first few distinct names, for a message.
 std::string ListNames(std::vector<std::string> names);
 
-std::string LowerCase(std::string_view text);  // Of ASCII letters.
-std::string_view WithoutFolders(std::string_view path);
-
 }  // namespace tickwell

@@ -4,6 +4,7 @@
 
 #include "profiler/analysis/names.h"
 #include "profiler/analysis/transform_url.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {

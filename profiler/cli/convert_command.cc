@@ -3,6 +3,7 @@
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
 #include "profiler/cli/pictures.h"
+#include "profiler/cli/progress.h"
 #include "profiler/formats/save.h"
 
 namespace tickwell::cli {
@@ -41,7 +42,11 @@ Result<int> RunConvert(const ConvertArguments& arguments) {
   const Result<Format> format = ChooseFormat(arguments);
   TW_RETURN_IF_ERROR(format);
   TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
-  Result<Profile> profile = OpenProfiles(arguments.files, arguments.load);
+  const bool has_no_times =
+      *format == Format::kFolded || *format == Format::kPprof;
+  Result<Profile> profile =
+      OpenProfiles(arguments.files, has_no_times ? ForTotalsOnly(arguments.load)
+                                                 : arguments.load);
   TW_RETURN_IF_ERROR(profile);
   PrintWarnings(*profile);
 
@@ -51,6 +56,9 @@ Result<int> RunConvert(const ConvertArguments& arguments) {
   view.keeps_interpreter_frames |= *format == Format::kTw &&
                                    view.transforms.empty() &&
                                    view.searches.empty();
+  // Standard output may be the terminal that progress is shown on.
+  std::optional<Progress> progress;
+  if (arguments.output != "-") progress.emplace("writing " + arguments.output);
   TW_RETURN_IF_ERROR(ApplyView(view, *profile));
   TW_RETURN_IF_ERROR(SaveProfile(*profile, *format, arguments.output));
   return 0;
@@ -69,11 +77,10 @@ Command ConvertCommand() {
        .help = "The file to write; - is standard output",
        .apply = Store(&arguments->output),
        .required = true},
-      {"--to", "FORMAT",
-       fmt::format("One of {}, html, svg (default: by OUT's extension)",
-                   kFormatNames),
-       Store(&arguments->format)},
+      {"--to", "tw|folded|pprof|cpuprofile|speedscope|firefox|html|svg",
+       "The format (default: by OUT's extension)", Store(&arguments->format)},
       NoSourceOption(&arguments->omits_source),
+      KeepTimelineOption(&arguments->load),
   };
   AddViewOptions(&arguments->load, &arguments->view, options);
   return {"convert", "Merge, reshape and write profiles in another format",

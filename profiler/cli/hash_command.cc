@@ -3,6 +3,7 @@
 #include "profiler/base/files.h"
 #include "profiler/cli/command.h"
 #include "profiler/cli/pictures.h"
+#include "profiler/cli/progress.h"
 #include "profiler/hashlab/ranking.h"
 #include "profiler/viewer/table_page.h"
 
@@ -37,13 +38,19 @@ Result<std::string> FormatRanking(const hashlab::Ranking& ranking,
   return hashlab::RankingAsText(ranking);
 }
 
+Result<hashlab::Ranking> RankWithProgress(std::string_view bytes,
+                                          const HashArguments& arguments) {
+  const Progress progress("measuring hashes");
+  return hashlab::RankHashes(
+      bytes, arguments.path == "-" ? "standard input" : arguments.path,
+      arguments.options);
+}
+
 Result<int> RunHash(const HashArguments& arguments) {
   TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
   const Result<std::string> bytes = ReadFile(arguments.path);
   TW_RETURN_IF_ERROR(bytes);
-  const Result<hashlab::Ranking> ranking = hashlab::RankHashes(
-      *bytes, arguments.path == "-" ? "standard input" : arguments.path,
-      arguments.options);
+  const Result<hashlab::Ranking> ranking = RankWithProgress(*bytes, arguments);
   TW_RETURN_IF_ERROR(ranking);
   for (const std::string& warning : ranking->warnings) Warn(warning);
   const Result<std::string> output = FormatRanking(*ranking, arguments);

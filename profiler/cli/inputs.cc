@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "profiler/cli/progress.h"
 #include "profiler/report/text.h"
 #include "profiler/symbolize/native_frames.h"
 
@@ -78,7 +79,10 @@ void AddViewOptions(LoadOptions* load, ViewOptions* view,
        {"--thread", "NAME", "Keep the threads of this name or id; repeatable",
         Store(&view->threads)},
        {"--range", "FROM,TO", "Keep the samples between these seconds",
-        [=](const std::string& text) { return SetRange(text, *view); }},
+        [=](const std::string& text) {
+          load->timeline = Timeline::kKept;
+          return SetRange(text, *view);
+        }},
        {"--label", "KEY=VALUE", "Keep the samples that have this label",
         [=](const std::string& text) { return AddLabel(text, *view); }},
        {"--search", "TEXT",
@@ -113,13 +117,33 @@ Option TopOption(std::string help, std::optional<size_t>* top) {
 
 Result<Profile> OpenProfile(const std::string& path,
                             const LoadOptions& options) {
-  return LoadProfile(path, options).map(NameNativeFrames);
+  return OpenProfiles({&path, 1}, options);
 }
 
 Result<Profile> OpenProfiles(std::span<const std::string> paths,
                              const LoadOptions& options) {
-  if (paths.size() == 1) return OpenProfile(paths.front(), options);
-  return LoadProfiles(paths, options).map(NameNativeFrames);
+  Progress progress("reading " + paths.front());
+  Result<Profile> profile = LoadProfiles(paths, options, [&](size_t index) {
+    progress.Show(fmt::format("merging file {} of {}: {}", index + 1,
+                              paths.size(), paths[index]));
+  });
+  progress.Show("naming native frames");
+  return std::move(profile).map(NameNativeFrames);
+}
+
+LoadOptions ForTotalsOnly(LoadOptions options) {
+  if (options.timeline != Timeline::kKept)
+    options.timeline = Timeline::kDropped;
+  return options;
+}
+
+Option KeepTimelineOption(LoadOptions* load) {
+  return {"--keep-timeline", "",
+          "Keep the times of merged samples, however many there are",
+          [load](const std::string&) {
+            load->timeline = Timeline::kKept;
+            return Status();
+          }};
 }
 
 void PrintWarnings(const Profile& profile) {

@@ -29,6 +29,10 @@ Result<Profile> OpenProfile(const std::string& path,
 Result<Profile> OpenProfiles(std::span<const std::string> paths,
                              const LoadOptions& options);
 
+// For an output that has no timeline. --range still gets the times it needs.
+LoadOptions ForTotalsOnly(LoadOptions options);
+Option KeepTimelineOption(LoadOptions* load);
+
 // For a command whose output has no place for the recording's warnings.
 void PrintWarnings(const Profile& profile);
 

@@ -2,9 +2,10 @@
 
 #include <sys/stat.h>
 
-#include "profiler/analysis/names.h"
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
+#include "profiler/cli/progress.h"
+#include "profiler/model/naming.h"
 #include "profiler/viewer/flame_svg.h"
 #include "profiler/viewer/table_page.h"
 
@@ -30,9 +31,11 @@ Result<std::string> MakePicture(Picture picture, const LoadOptions& load,
       return TableReportPage(*report, options.inputs[0]);
     }
   }
-  Result<Profile> profile = OpenProfiles(options.inputs, load);
+  Result<Profile> profile = OpenProfiles(
+      options.inputs, picture == Picture::kSvg ? ForTotalsOnly(load) : load);
   TW_RETURN_IF_ERROR(profile);
   PrintWarnings(*profile);
+  const Progress progress("drawing");
   if (picture == Picture::kHtml) {
     return ProfilePage(std::move(*profile), options);
   }

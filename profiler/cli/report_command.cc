@@ -3,6 +3,7 @@
 
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
+#include "profiler/cli/progress.h"
 #include "profiler/report/report.h"
 
 namespace tickwell::cli {
@@ -15,13 +16,22 @@ struct ReportArguments {
   bool json = false;
 };
 
-Result<int> RunReport(const ReportArguments& arguments) {
-  Result<Profile> profile = OpenProfiles(arguments.files, arguments.load);
-  TW_RETURN_IF_ERROR(profile);
-  const Result<Report> report = MakeReport(arguments.report, *profile);
+Result<std::string> RenderReport(const ReportArguments& arguments,
+                                 Profile& profile) {
+  const Progress progress("adding up the samples");
+  const Result<Report> report = MakeReport(arguments.report, profile);
   TW_RETURN_IF_ERROR(report);
   const auto print = arguments.json ? ReportJson : ReportText;
-  TW_RETURN_IF_ERROR(WriteFile("-", print(*report, arguments.report)));
+  return print(*report, arguments.report);
+}
+
+Result<int> RunReport(const ReportArguments& arguments) {
+  Result<Profile> profile =
+      OpenProfiles(arguments.files, ForTotalsOnly(arguments.load));
+  TW_RETURN_IF_ERROR(profile);
+  const Result<std::string> text = RenderReport(arguments, *profile);
+  TW_RETURN_IF_ERROR(text);
+  TW_RETURN_IF_ERROR(WriteFile("-", *text));
   return 0;
 }
 

@@ -51,6 +51,7 @@ Command ViewCommand() {
        "Where to keep the page (default: a temporary file)",
        Store(&arguments->output)},
       NoSourceOption(&arguments->page.omits_source),
+      KeepTimelineOption(&arguments->load),
   };
   AddViewOptions(&arguments->load, &arguments->page.view, options);
   return {"view", "Open a profile in the browser", std::move(options),

@@ -6,6 +6,7 @@
 #include "profiler/formats/firefox_thread_writer.h"
 #include "profiler/formats/json_writer.h"
 #include "profiler/formats/writing.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {
@@ -46,7 +47,7 @@ class FirefoxWriter {
     // The viewer needs distinct ids; samply also adds a suffix.
     const uint32_t earlier = threads_by_tid_[thread.tid]++;
     json_.Object([&] {
-      json_.Member("name", ThreadTitle(thread));
+      json_.Member("name", ThreadName(thread));
       json_.Member("tid", earlier == 0
                               ? std::to_string(thread.tid)
                               : fmt::format("{}.{}", thread.tid, earlier));

@@ -13,6 +13,7 @@
 #include "profiler/formats/pprof_reader.h"
 #include "profiler/formats/speedscope_reader.h"
 #include "profiler/model/merge.h"
+#include "profiler/model/sum_samples.h"
 #include "profiler/model/tw_reader.h"
 
 namespace tickwell {
@@ -96,6 +97,65 @@ std::string_view NameOf(const std::string& path) {
   return path == "-" ? "standard input" : std::string_view(path);
 }
 
+size_t CountRows(const Profile& profile) {
+  constexpr size_t kRowsPerThread = 16;  // What an empty one weighs.
+  size_t rows = 0;
+  for (const Thread& thread : profile.threads) {
+    rows += kRowsPerThread + thread.samples.size() + thread.markers.size();
+  }
+  return rows;
+}
+
+bool HasTimeline(const Thread& thread) {
+  return !thread.samples.times_ns.empty() || !thread.markers.empty();
+}
+
+// Sums the samples whenever their number has doubled, so that time stays
+// linear.
+class BoundedMerger {
+ public:
+  explicit BoundedMerger(Timeline timeline)
+      : timeline_(timeline), is_summing_(timeline == Timeline::kDropped) {}
+
+  Status Add(Profile profile) {
+    rows_ += CountRows(profile);
+    has_timeline_ |= std::ranges::any_of(profile.threads, HasTimeline);
+    TW_RETURN_IF_ERROR(merger_.Add(std::move(profile)));
+    is_summing_ |=
+        timeline_ == Timeline::kKeptIfSmall && rows_ > kMaxMergedTimelineRows;
+    if (!is_summing_ || rows_ <= rows_to_sum_at_) return {};
+    Profile summed = std::exchange(merger_, {}).Finish();
+    SumSamples(summed);
+    rows_ = CountRows(summed);
+    rows_to_sum_at_ = std::max(rows_to_sum_at_, 2 * rows_);
+    return merger_.Add(std::move(summed));
+  }
+
+  Profile Finish() && {
+    Profile merged = std::move(merger_).Finish();
+    if (!is_summing_) {
+      JoinContinuedThreads(merged);
+      return merged;
+    }
+    SumSamples(merged);
+    if (has_timeline_ && timeline_ != Timeline::kDropped) {
+      merged.recording.warnings.push_back(fmt::format(
+          "the merged files have over {} samples, so their times and markers "
+          "are left out; --keep-timeline keeps them",
+          kMaxMergedTimelineRows));
+    }
+    return merged;
+  }
+
+ private:
+  ProfileMerger merger_;
+  Timeline timeline_;
+  bool is_summing_;
+  bool has_timeline_ = false;
+  size_t rows_ = 0;
+  size_t rows_to_sum_at_ = 1 << 16;
+};
+
 }  // namespace
 
 Result<Profile> LoadProfile(const std::string& path,
@@ -106,10 +166,13 @@ Result<Profile> LoadProfile(const std::string& path,
 }
 
 Result<Profile> LoadProfiles(std::span<const std::string> paths,
-                             const LoadOptions& options) {
+                             const LoadOptions& options,
+                             const std::function<void(size_t)>& before_file) {
   if (paths.empty()) return Fail("no profile was given");
-  ProfileMerger merger;
+  if (paths.size() == 1) return LoadProfile(paths.front(), options);
+  BoundedMerger merger(options.timeline);
   for (const std::string& path : paths) {
+    if (before_file) before_file(&path - paths.data());
     Result<Profile> profile = LoadProfile(path, options);
     TW_RETURN_IF_ERROR(profile);
     if (const Status added = merger.Add(std::move(*profile)); !added) {

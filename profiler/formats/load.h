@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,10 +16,21 @@
 
 namespace tickwell {
 
+inline constexpr size_t kMaxMergedTimelineRows = 500'000;
+
+// What a merge of several files does with the times of samples, and markers.
+// Without them it needs memory only for distinct stacks.
+enum class Timeline {
+  kKeptIfSmall,  // Dropped, with a warning, past kMaxMergedTimelineRows.
+  kKept,
+  kDropped,
+};
+
 struct LoadOptions {
   // The weight type that becomes the default, such as "alloc_space". Every
   // profile has "samples". Empty keeps the file's own choice.
   std::string sample_type;
+  Timeline timeline = Timeline::kKeptIfSmall;
 };
 
 // The path "-" is standard input. Modules may still need symbols, as in an
@@ -26,9 +38,10 @@ struct LoadOptions {
 Result<Profile> LoadProfile(const std::string& path,
                             const LoadOptions& options = {});
 
-// The merge of one or more files.
-Result<Profile> LoadProfiles(std::span<const std::string> paths,
-                             const LoadOptions& options = {});
+// The merge of one or more files. `before_file` is told each one's index.
+Result<Profile> LoadProfiles(
+    std::span<const std::string> paths, const LoadOptions& options = {},
+    const std::function<void(size_t)>& before_file = {});
 
 // For a file that is already in memory. `name` is for messages.
 Result<Profile> DecodeProfile(std::string bytes, std::string_view name,

@@ -7,6 +7,7 @@
 
 #include "profiler/formats/perf_script_syntax.h"
 #include "profiler/formats/reading.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {

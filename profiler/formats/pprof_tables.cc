@@ -2,6 +2,7 @@
 
 #include "profiler/formats/pprof_format.h"
 #include "profiler/formats/reading.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {

@@ -95,10 +95,6 @@ std::string NameByAddress(std::string_view library, uint64_t address) {
                      library.empty() ? "" : "+", address);
 }
 
-std::string_view BaseName(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 std::optional<double> NanosecondsPer(std::string_view unit) {
   static constexpr std::pair<std::string_view, double> kUnits[] = {
       {"nanoseconds", 1},    {"nanosecond", 1},    {"ns", 1},

@@ -72,8 +72,6 @@ inline std::string_view Shortened(std::string_view text) {
 // "library+0xADDRESS", for native code without symbols.
 std::string NameByAddress(std::string_view library, uint64_t address);
 
-std::string_view BaseName(std::string_view path);
-
 // For a unit of time, such as "milliseconds" or "us".
 std::optional<double> NanosecondsPer(std::string_view unit);
 

@@ -3,23 +3,13 @@
 
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
 
 #include "profiler/base/result.h"
+#include "profiler/formats/format_names.h"
 #include "profiler/model/profile.h"
 
 namespace tickwell {
-
-enum class Format { kTw, kFolded, kPprof, kCpuprofile, kSpeedscope, kFirefox };
-
-inline constexpr std::string_view kFormatNames =
-    "tw, folded, pprof, cpuprofile, speedscope, firefox";
-
-// Both ignore letter case.
-std::optional<Format> FormatByName(std::string_view name);
-std::optional<Format> FormatByExtension(std::string_view path);
 
 // Fails if the format cannot hold the profile. Only pprof comes gzipped.
 Result<std::string> EncodeProfile(const Profile& profile, Format format);

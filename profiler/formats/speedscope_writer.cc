@@ -6,6 +6,7 @@
 
 #include "profiler/formats/json_writer.h"
 #include "profiler/formats/writing.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {
@@ -47,7 +48,7 @@ class SpeedscopeWriter {
     const std::span<const double> weights = DefaultWeights(profile_, thread);
     const std::string unit = DefaultWeightType(profile_).unit;
     json_.Member("type", "sampled");
-    json_.Member("name", ThreadTitle(thread));
+    json_.Member("name", ThreadName(thread));
     json_.Member("unit",
                  unit == "nanoseconds" || unit == "bytes" ? unit : "none");
     json_.Member("startValue", 0);

@@ -63,11 +63,6 @@ std::vector<std::string> Caveats(const Recording& recording) {
   return caveats;
 }
 
-std::string ThreadTitle(const Thread& thread) {
-  if (!thread.name.empty()) return thread.name;
-  return thread.tid == 0 ? "main" : fmt::format("thread {}", thread.tid);
-}
-
 Status CheckOutputSize(double bytes, std::string_view format) {
   if (bytes <= kMaxInputBytes) return {};
   return Fail(

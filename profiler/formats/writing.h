@@ -31,9 +31,6 @@ std::vector<uint32_t> StackDepths(const StackTable& stacks);
 // The recording's warnings, and a sentence for each kind of loss.
 std::vector<std::string> Caveats(const Recording& recording);
 
-// The thread's name, or one made of its id.
-std::string ThreadTitle(const Thread& thread);
-
 // A format that spells out each stack can be quadratically larger than the
 // profile. This refuses, before the work, a file too large to read back.
 Status CheckOutputSize(double bytes, std::string_view format);

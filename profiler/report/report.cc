@@ -7,6 +7,7 @@
 #include "profiler/analysis/stacks.h"
 #include "profiler/base/tables.h"
 #include "profiler/formats/writing.h"
+#include "profiler/model/naming.h"
 #include "profiler/report/text.h"
 
 namespace tickwell {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "profiler/formats/json_writer.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {

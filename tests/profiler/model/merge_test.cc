@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "profiler/model/sum_samples.h"
 #include "tests/profiler/model/example_profiles.h"
 
 namespace tickwell::testing {
@@ -109,6 +110,51 @@ TEST(MergeTest, AnInputWithoutSamplesFitsAnyWeights) {
   const Profile merged = Merge({idle, RichProfile(), idle});
   EXPECT_EQ(FindFault(merged), "");
   EXPECT_EQ(WeighStacks(merged), WeighStacks(RichProfile()));
+}
+
+TEST(SumSamplesTest, KeepsEveryWeightAndDoesNotGrowWithRepeats) {
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    SCOPED_TRACE(seed);
+    Profile once = RandomProfile(seed);
+    Profile thrice = Merge({once, once, once});
+    const StackWeights expected = WeighStacks(thrice);
+    SumSamples(once);
+    SumSamples(thrice);
+    EXPECT_EQ(FindFault(thrice), "");
+    EXPECT_EQ(WeighStacks(thrice), expected);
+    ASSERT_EQ(thrice.threads.size(), once.threads.size());
+    for (size_t row = 0; row < once.threads.size(); ++row) {
+      EXPECT_EQ(thrice.threads[row].samples.stacks,
+                once.threads[row].samples.stacks);
+    }
+  }
+}
+
+TEST(SumSamplesTest, KeepsStatesAndLabelsApartAndTicksFromOverflowing) {
+  Profile profile = {.weight_types = {{"samples", "count"}}, .threads = {{}}};
+  const StringId word = profile.strings.Intern("word");
+  for (const Sample& sample :
+       {Sample{.ticks = UINT32_MAX - 1}, Sample{.vm_state = word},
+        Sample{.labels = profile.InternLabels({{word, word}})}, Sample{},
+        Sample{.ticks = 5}}) {
+    profile.threads[0].samples.Append(sample, 1);
+  }
+  SumSamples(profile);
+  EXPECT_EQ(profile.threads[0].samples.ticks,
+            (std::vector<uint32_t>{UINT32_MAX, 1, 1, 5}));
+}
+
+TEST(SumSamplesTest, PoolsThreadsPastItsLimit) {
+  Profile profile = {.weight_types = {{"samples", "count"}}};
+  for (uint64_t tid = 1; tid <= kMaxSummedThreads + 10; ++tid) {
+    profile.threads.push_back({.name = "worker", .tid = tid});
+    profile.threads.back().samples.Append({}, 1);
+  }
+  SumSamples(profile);
+  SumSamples(profile);
+  ASSERT_EQ(profile.threads.size(), kMaxSummedThreads + 1);
+  EXPECT_EQ(profile.threads.back().samples.ticks, std::vector<uint32_t>{10});
+  EXPECT_EQ(profile.recording.warnings.size(), 1);
 }
 
 }  // namespace

@@ -64,6 +64,8 @@ TEST(TwFileTest, KeepsEverything) {
 
 TEST(TwFileTest, ReadsAFileOfVersion1) {
   const auto bytes = ReadFile("tests/profiler/model/testdata/version1.tw");
+  // The file is a promise: it must never be written anew.
+  EXPECT_EQ(tw::Checksum(bytes.value()), 0xa7b47789);
   EXPECT_EQ(Describe(ReadTw(bytes.value())), Describe(RichProfile()));
 }
 

@@ -1,0 +1,20 @@
+// The names and file extensions of the formats. It links no reader or writer.
+
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace tickwell {
+
+enum class Format { kTw, kFolded, kPprof, kCpuprofile, kSpeedscope, kFirefox };
+
+inline constexpr std::string_view kFormatNames =
+    "tw, folded, pprof, cpuprofile, speedscope, firefox";
+
+// All three ignore letter case.
+std::optional<Format> FormatByName(std::string_view name);
+std::optional<Format> FormatByExtension(std::string_view path);
+bool HasGzipExtension(std::string_view path);
+
+}  // namespace tickwell
