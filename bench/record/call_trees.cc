@@ -93,7 +93,7 @@ class OurReplayer {
                     last_.stacks.frame(StackId{row}));
     }
     for (const StackId stack : last_.threads[0].samples.stacks) {
-      log.Add(0, {.stack = stack}, kWeightNs);
+      log.Add(0, {.stack = stack}, std::array{double{kWeightNs}});
     }
     return HeapBytes() - before;
   }

@@ -1,4 +1,4 @@
-// What recording costs.  bench [trees|sample|lua|shadow]
+// What recording costs.  bench [alloc|trees|sample|lua|shadow]
 
 #include <string_view>
 
@@ -9,6 +9,8 @@ int main(int count, char** arguments) {
   const auto wanted = [&](std::string_view part) {
     return count < 2 || arguments[1] == part;
   };
+  // First, while the process has never had a second thread.
+  if (wanted("alloc")) ReportAllocationProfiles();
   if (wanted("trees")) ReportCallTrees();
   if (wanted("sample")) ReportWholeSampleCost();
   if (wanted("lua")) ReportLuaSlowdown();

@@ -2,6 +2,7 @@
 
 namespace tickwell::bench {
 
+void ReportAllocationProfiles();
 void ReportCallTrees();
 void ReportWholeSampleCost();
 void ReportLuaSlowdown();

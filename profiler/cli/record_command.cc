@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -6,23 +7,28 @@
 #include <memory>
 
 #include "profiler/cli/command.h"
+#include "profiler/formats/save.h"
 #include "profiler/launch/record.h"
 #include "profiler/report/text.h"
 
 namespace tickwell::cli {
 namespace {
 
-Setter StoreSignal(int* target) {
-  return [target](const std::string& text) -> Status {
+Setter StoreSignal(int* target, std::vector<int> choices) {
+  return [target,
+          choices = std::move(choices)](const std::string& text) -> Status {
     const char* name = text.c_str();
     if (strncasecmp(name, "SIG", 3) == 0) name += 3;
-    for (const int signal : {SIGURG, SIGPROF, SIGVTALRM, SIGUSR1, SIGUSR2}) {
-      if (strcasecmp(name, sigabbrev_np(signal)) == 0) {
+    std::vector<std::string_view> names;
+    for (const int signal : choices) {
+      if (strcasecmp(name, names.emplace_back(sigabbrev_np(signal)).data()) ==
+          0) {
         *target = signal;
         return {};
       }
     }
-    return Fail("expected URG, PROF, VTALRM, USR1 or USR2, found \"{}\"", text);
+    return Fail("expected one of {}, found \"{}\"", fmt::join(names, ", "),
+                text);
   };
 }
 
@@ -33,42 +39,92 @@ Status RefuseToAttach(const std::string&) {
       "and open its `perf script` output with tickwell");
 }
 
-void PrintRecordSummary(const Profile& profile, const std::string& output,
-                        const std::vector<std::string>& already_said) {
-  uint64_t samples = 0;
-  double weight_ns = 0;
-  for (const Thread& thread : profile.threads) {
-    for (const uint32_t ticks : thread.samples.ticks) samples += ticks;
-    for (const double weight : thread.samples.weights[0]) weight_ns += weight;
+// What has been written so far, in one file or in many.
+class RecordSummary {
+ public:
+  void WarnOnce(std::string_view warning) {
+    // Warnings that give a figure differ from window to window.
+    constexpr size_t kMaxWarnings = 50;
+    if (said_.size() == kMaxWarnings ||
+        std::count(said_.begin(), said_.end(), warning) != 0)
+      return;
+    Warn(Printable(said_.emplace_back(warning)));
   }
-  const Recording& recording = profile.recording;
-  for (const std::string& warning : recording.warnings) {
-    if (std::count(already_said.begin(), already_said.end(), warning) == 0) {
-      Warn(Printable(warning));
+
+  void Add(const Profile& profile, const std::string& path) {
+    for (const Thread& thread : profile.threads) {
+      for (const uint32_t ticks : thread.samples.ticks) samples_ += ticks;
+      for (const double weight : thread.samples.weights[0]) weight_ += weight;
     }
+    for (const std::string& warning : profile.recording.warnings)
+      WarnOnce(warning);
+    ++files_;
+    last_path_ = path;
+    last_ = profile.recording;
   }
-  fmt::print(stderr,
-             "tickwell: wrote {}: {} samples, {} of {} time, {} engine at "
-             "{:.0f} Hz\n",
-             output, samples, FormatNanoseconds(weight_ns), recording.mode,
-             recording.engine, 1e9 / recording.period_ns);
+
+  void Print() {
+    if (files_ == 0) return Warn("no window was recorded");
+    const bool counts_bytes = last_.mode == "alloc";
+    if (counts_bytes && samples_ == 0) {
+      Warn(
+          "no allocation was sampled: the command allocated little, or has "
+          "neither Lua 5.4 nor a runtime that calls tw_allocated");
+    }
+    fmt::print(stderr, "tickwell: wrote {}{}: {} samples, {}\n",
+               files_ == 1 ? "" : fmt::format("{} windows, up to ", files_),
+               last_path_, samples_,
+               counts_bytes
+                   ? FormatWeight(weight_, "bytes") + " allocated"
+                   : fmt::format("{} of {} time, {} engine at {:.0f} Hz",
+                                 FormatNanoseconds(weight_), last_.mode,
+                                 last_.engine, 1e9 / last_.period_ns));
+  }
+
+ private:
+  std::vector<std::string> said_;
+  size_t files_ = 0;
+  uint64_t samples_ = 0;
+  double weight_ = 0;
+  std::string last_path_;
+  Recording last_;
+};
+
+Status CheckRecordOptions(const RecordOptions& options) {
+  if (options.command.empty()) {
+    return Fail("no command to run; use: tickwell record -- COMMAND...");
+  }
+  if (options.keep != 0 && !options.has_windows()) {
+    return Fail("--keep needs --rotate or --toggle-signal");
+  }
+  if (options.toggle_signal == options.signal) {
+    return Fail("--toggle-signal and --signal must differ");
+  }
+  if (options.allocation_interval != 0 && options.mode != "alloc") {
+    return Fail("--alloc-interval needs --mode alloc");
+  }
+  return {};
 }
 
 Result<int> RunRecord(RecordOptions& options) {
-  std::vector<std::string> said;
-  options.warn = [&said](std::string_view warning) {
-    Warn(said.emplace_back(warning));
+  TW_RETURN_IF_ERROR(CheckRecordOptions(options));
+  RecordSummary summary;
+  options.warn = [&](std::string_view warning) { summary.WarnOnce(warning); };
+  options.save = [&](const Profile& profile, const std::string& path) {
+    return SaveProfile(profile, FormatByExtension(path).value_or(Format::kTw),
+                       path)
+        .map([&] { summary.Add(profile, path); });
   };
   const auto recorded = Record(options);
   if (!recorded) {
     fmt::print(stderr, "tickwell: {}\n", recorded.error().message);
     return recorded.error().exit_code;
   }
-  if (!recorded->profile) {
-    fmt::print(stderr, "tickwell: {}\n", recorded->profile.error().message);
+  if (!recorded->saved) {
+    fmt::print(stderr, "tickwell: {}\n", recorded->saved.error().message);
     return std::max(recorded->exit_code, 1);
   }
-  PrintRecordSummary(*recorded->profile, options.output, said);
+  summary.Print();
   return recorded->exit_code;
 }
 
@@ -82,8 +138,9 @@ Command MakeRecordCommand() {
             Store(&options->output)},
            {"-F,--frequency", "HZ", "Samples per second in each thread (1000)",
             StoreNumber<uint32_t>(&options->frequency_hz, 1, 1'000'000)},
-           {"--mode", "cpu|wall", "Wall adds time spent blocked (cpu)",
-            StoreChoice(&options->mode, {"cpu", "wall"})},
+           {"--mode", "cpu|wall|alloc",
+            "Wall adds time spent blocked; alloc counts bytes (cpu)",
+            StoreChoice(&options->mode, {"cpu", "wall", "alloc"})},
            {"--engine", "auto|perf|timer", "The clock to sample on (auto)",
             StoreChoice(&options->engine, {"auto", "perf", "timer"})},
            {"--duration", "SECONDS",
@@ -92,7 +149,21 @@ Command MakeRecordCommand() {
            {"--max-depth", "FRAMES", "Frames to keep, from the leaf (1024)",
             StoreNumber<uint32_t>(&options->max_depth, 1, 1 << 18)},
            {"--signal", "NAME", "The signal that carries ticks (URG)",
-            StoreSignal(&options->signal)},
+            StoreSignal(&options->signal,
+                        {SIGURG, SIGPROF, SIGVTALRM, SIGUSR1, SIGUSR2})},
+           {"--rotate", "SECONDS",
+            "Write a file for each window of this length",
+            StoreNumber(&options->rotate_seconds, 0.1, 4e6)},
+           {"--keep", "N", "Remove all but the newest N windows",
+            StoreNumber<uint32_t>(&options->keep, 1, UINT32_MAX)},
+           {"--toggle-signal", "NAME",
+            "Start and stop recording on USR1 or USR2",
+            StoreSignal(&options->toggle_signal, {SIGUSR1, SIGUSR2})},
+           {"--alloc-interval", "BYTES",
+            "Mean bytes between samples of allocations (262144)",
+            StoreNumber<uint32_t>(&options->allocation_interval, 1, 1 << 30)},
+           {"--memory-limit", "MB", "For the profile in each process (256)",
+            StoreNumber<uint32_t>(&options->memory_limit_mb, 1, 1 << 20)},
            {"--crash-report", "", "On a crash, print every thread's stack",
             Store(&options->crash_report)},
            {"-p,--pid", "PID", "Not possible: says what to use instead",
@@ -101,12 +172,7 @@ Command MakeRecordCommand() {
             .help = "The command and its arguments, after --",
             .apply = Store(&options->command),
             .many = true}},
-      .run = [options]() -> Result<int> {
-        if (options->command.empty()) {
-          return Fail("no command to run; use: tickwell record -- COMMAND...");
-        }
-        return RunRecord(*options);
-      },
+      .run = [options] { return RunRecord(*options); },
       .wraps_a_program = true};
 }
 

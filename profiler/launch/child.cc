@@ -22,11 +22,15 @@ sigset_t WatchedSignals() {
   return signals;
 }
 
-int WaitAndForward(pid_t child, const sigset_t& signals) {
+int WaitAndForward(pid_t child, const sigset_t& signals,
+                   const std::function<void()>& meanwhile) {
+  constexpr timespec kPause = {0, 100'000'000};
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
+    if (meanwhile) meanwhile();
     siginfo_t info;
-    const int signal = sigwaitinfo(&signals, &info);
+    const int signal =
+        sigtimedwait(&signals, &info, meanwhile ? &kPause : nullptr);
     if (signal < 0 || signal == SIGCHLD) continue;
     // The terminal signals the whole group, but tells only the session's leader
     // of a hang-up.
@@ -48,9 +52,10 @@ tl::unexpected<NotRunnable> CannotRun(const std::string& name, int error) {
 
 }  // namespace
 
-tl::expected<int, NotRunnable> RunChild(const std::string& path,
-                                        const std::vector<std::string>& words,
-                                        const std::function<void()>& prepare) {
+tl::expected<int, NotRunnable> RunChild(
+    const std::string& path, const std::vector<std::string>& words,
+    const std::function<void()>& prepare,
+    const std::function<void()>& meanwhile) {
   std::vector<char*> argv(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) {
     argv[i] = const_cast<char*>(words[i].c_str());
@@ -76,7 +81,8 @@ tl::expected<int, NotRunnable> RunChild(const std::string& path,
   close(failure[1]);
   const bool failed = child < 0 || read(failure[0], &error, sizeof(error)) > 0;
   close(failure[0]);
-  const int exit_code = child < 0 ? 0 : WaitAndForward(child, signals);
+  const int exit_code =
+      child < 0 ? 0 : WaitAndForward(child, signals, meanwhile);
   if (failed) return CannotRun(words[0], error);
   return exit_code;
 }

@@ -16,14 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Status AddPart(const std::string& path, ProfileMerger& merger) {
-  const Result<std::string> bytes = ReadFile(path);
-  TW_RETURN_IF_ERROR(bytes);
-  Result<Profile> part = DecodeTw(*bytes, path);
-  TW_RETURN_IF_ERROR(part);
-  return merger.Add(std::move(*part));
-}
-
 std::vector<std::string> DistinctLines(std::string_view text) {
   std::vector<std::string> lines;
   for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;
@@ -37,6 +29,11 @@ std::vector<std::string> DistinctLines(std::string_view text) {
 }
 
 }  // namespace
+
+Result<Profile> ReadPart(const std::string& path) {
+  return ReadFile(path).and_then(
+      [&](const std::string& bytes) { return DecodeTw(bytes, path); });
+}
 
 PartsFolder::~PartsFolder() {
   std::error_code ignored;
@@ -57,9 +54,12 @@ std::string PartsFolder::PathOf(std::string_view name) const {
   return fmt::format("{}/{}", path_, name);
 }
 
+std::vector<std::string> PartsFolder::ReadWarnings() const {
+  return DistinctLines(ReadFile(PathOf(preload::kWarningsFile)).value_or(""));
+}
+
 Result<Profile> PartsFolder::Merge(const std::string& first_file) const {
-  std::vector<std::string> warnings =
-      DistinctLines(ReadFile(PathOf(preload::kWarningsFile)).value_or(""));
+  std::vector<std::string> warnings = ReadWarnings();
   std::vector<std::string> paths;
   std::error_code error;
   for (const auto& entry : fs::directory_iterator(path_, error)) {
@@ -76,7 +76,8 @@ Result<Profile> PartsFolder::Merge(const std::string& first_file) const {
   ProfileMerger merger;
   size_t merged = 0;
   for (const std::string& path : paths) {
-    const Status added = AddPart(path, merger);
+    const Status added = ReadPart(path).and_then(
+        [&](Profile part) { return merger.Add(std::move(part)); });
     if (added) {
       ++merged;
     } else {

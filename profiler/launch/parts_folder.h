@@ -4,11 +4,14 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profiler/base/result.h"
 #include "profiler/model/profile.h"
 
 namespace tickwell {
+
+Result<Profile> ReadPart(const std::string& path);
 
 class PartsFolder {
  public:
@@ -24,6 +27,7 @@ class PartsFolder {
   // Merges the first process's file with the others', and adds their warnings.
   // Fails if nothing was recorded.
   Result<Profile> Merge(const std::string& first_file) const;
+  std::vector<std::string> ReadWarnings() const;
   // Leaves the folder in place, for when its contents could not be saved.
   void Keep() { is_kept_ = true; }
 

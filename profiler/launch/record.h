@@ -25,13 +25,23 @@ struct RecordOptions {
   uint32_t max_depth = 0;       // 0 for the library's default.
   int signal = SIGURG;
   bool crash_report = false;
-  // Told what the user should know before the command starts.
+  uint32_t memory_limit_mb = 0;      // 0 for the library's default.
+  uint32_t allocation_interval = 0;  // Likewise.
+  double rotate_seconds = 0;
+  int toggle_signal = 0;
+  uint32_t keep = 0;
+
+  // Told what the user should know before the command ends.
   std::function<void(std::string_view)> warn;
+  // Writes the profile, or one window of it, to `path`.
+  std::function<Status(const Profile&, const std::string& path)> save;
+
+  bool has_windows() const { return rotate_seconds != 0 || toggle_signal != 0; }
 };
 
 struct Recorded {
-  int exit_code;            // The command's.
-  Result<Profile> profile;  // As it was written.
+  int exit_code;  // The command's.
+  Status saved;
 };
 
 // Fails only if the command has not been run.

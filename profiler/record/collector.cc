@@ -18,7 +18,7 @@ constexpr int64_t kFlushGapNs = 450 * kMillisecondNs;
 
 void Collector::Add(std::shared_ptr<Run> run) {
   runs_.reserve(runs_.size() + 1);
-  dispatcher_.AddSession(run->session.get());
+  if (run->is_open()) dispatcher_.AddSession(run->session.get());
   runs_.push_back(std::move(run));
   host_took_signal_ = false;
   drain_gap_ns_ = next_drain_ns_ = next_flush_ns_ = 0;
@@ -50,7 +50,7 @@ void Collector::Collect(Request request, int64_t now_ns) {
   if (runs_.empty()) return;
   const bool flush_is_due = now_ns >= next_flush_ns_;
   if (flush_is_due) CheckOnHost();
-  threads_.Configure(WantedSampling(now_ns));
+  ApplySettings(now_ns);
   const std::vector<ThreadState*> ended =
       threads_.Scan(thread_.tid(), thread_.has_own_descriptors());
   bool any_run_ends = false;
@@ -66,9 +66,14 @@ void Collector::Collect(Request request, int64_t now_ns) {
   }
   threads_.Free(ended);
 
-  if (flush_is_due || request.complete_files) {
+  if (flush_is_due || request.complete_files)
     next_flush_ns_ = now_ns + kFlushGapNs;
-    for (const auto& run : runs_) {
+  for (const auto& run : runs_) {
+    const Session* const window = run->session.get();
+    if (run->rotation && now_ns < run->deadline_ns)
+      TurnWindow(*run, request.complete_files);
+    if ((flush_is_due || request.complete_files) &&
+        run->session.get() == window) {
       Update(*run);
       run->session->FlushFile(request.complete_files);
     }
@@ -77,12 +82,57 @@ void Collector::Collect(Request request, int64_t now_ns) {
   drain_gap_ns_ = std::clamp(threads_.TakeChanged() ? 0 : 2 * drain_gap_ns_,
                              kShortestDrainGapNs, kLongestDrainGapNs);
   next_drain_ns_ = now_ns + drain_gap_ns_;
+  for (const auto& run : runs_) {
+    if (run->rotation)
+      next_drain_ns_ = std::min(next_drain_ns_, run->rotation->end_ns());
+  }
+}
+
+void Collector::ApplySettings(int64_t now_ns) {
+  uint32_t allocation_interval = 0;
+  for (const auto& run : runs_) {
+    if (run->rotation) run->rotation->ReadSignal();
+    if (run->is_on() &&
+        run->session->options().source == TickSource::kAllocation) {
+      allocation_interval = run->sampling.allocation_interval;
+    }
+  }
+  const Sampling sampling = WantedSampling(now_ns);
+  threads_.Configure(sampling);
+  allocations_.SetInterval(allocation_interval);
+  dispatcher_.LimitMemory(size_t{sampling.memory_limit_mb} << 20);
+}
+
+// Both windows share one reading of each clock, and the ticks that are still in
+// the rings go to the new one. So nothing falls between them.
+void Collector::TurnWindow(Run& run, bool ends_early) {
+  Rotation& rotation = *run.rotation;
+  const int64_t now_ns = NowNs();
+  const bool stays =
+      rotation.is_on() && !ends_early && now_ns < rotation.end_ns();
+  if (rotation.is_open() ? stays : !rotation.is_on()) return;
+  const int64_t cpu_ns = HostCpuNs();
+  std::unique_ptr<Session> session = run.session->MakeSuccessor(now_ns);
+  Update(run, now_ns, cpu_ns);
+  dispatcher_.RemoveSession(run.session.get());
+  std::swap(session, run.session);
+  run.cpu_time_at_start_ns = cpu_ns;
+  if (rotation.is_open()) {
+    if (const Status closed = rotation.Close(*session); !closed) {
+      run.file_status = closed;
+      run.session->Warn("the window before this one was lost: " +
+                        closed.error().message);
+    }
+  }
+  if (!rotation.is_on()) return;
+  rotation.Open(*run.session);
+  dispatcher_.AddSession(run.session.get());
 }
 
 void Collector::PollBlockedThreads(int64_t now_ns) {
   const Sampling* fastest = nullptr;
   for (const auto& run : runs_) {
-    if (run->session->options().wall &&
+    if (run->is_on() && run->session->options().wall &&
         (fastest == nullptr || run->sampling.period_ns < fastest->period_ns)) {
       fastest = &run->sampling;
     }
@@ -120,7 +170,7 @@ Sampling Collector::WantedSampling(int64_t now_ns) const {
   Sampling wanted = runs_.front()->sampling;
   wanted.engine.reset();
   for (const auto& run : runs_) {
-    if (!run->sampling.engine || host_took_signal_ ||
+    if (!run->sampling.engine || !run->is_on() || host_took_signal_ ||
         now_ns >= run->deadline_ns) {
       continue;
     }
@@ -146,10 +196,10 @@ Profile Collector::Snapshot(Run& run) {
   return run.session->Snapshot();
 }
 
-void Collector::Update(Run& run) {
-  const int64_t cpu_ns = HostCpuNs();
+void Collector::Update(Run& run, int64_t now_ns, int64_t cpu_ns) {
+  if (!run.is_open()) return;
   run.session->Update(
-      NowNs(),
+      now_ns,
       std::max<int64_t>(0, cpu_ns - run.cpu_time_at_start_ns.value_or(cpu_ns)));
 }
 
@@ -157,8 +207,13 @@ void Collector::Finish(Run& run) {
   dispatcher_.RemoveSession(run.session.get());
   try {
     Update(run);
-    run.session->FlushFile(/*complete=*/true);
-    run.file_status = run.session->file_status();
+    if (!run.rotation) {
+      run.session->FlushFile(/*complete=*/true);
+      run.file_status = run.session->file_status();
+    } else if (run.rotation->is_open()) {
+      if (Status closed = run.rotation->Close(*run.session); !closed)
+        run.file_status = std::move(closed);
+    }
     run.result = std::move(*run.session).Finish();
   } catch (const std::bad_alloc&) {
     run.file_status = tl::unexpected(Error{"out of memory"});
@@ -184,6 +239,7 @@ void Collector::ForgetFinishedRuns() {
   if (!runs_.empty()) return;
   dispatcher_.DropWaitingTicks();
   wall_.reset();
+  allocations_.SetInterval(0);
   threads_.StopSampling();
 }
 

@@ -11,8 +11,10 @@
 #include <optional>
 #include <vector>
 
+#include "profiler/record/allocation_sampler.h"
 #include "profiler/record/collector_thread.h"
 #include "profiler/record/dispatcher.h"
+#include "profiler/record/rotation.h"
 #include "profiler/record/wall_sampler.h"
 
 namespace tickwell {
@@ -26,14 +28,20 @@ struct Run {
   Sampling sampling;
   int64_t deadline_ns = INT64_MAX;
   std::optional<int64_t> cpu_time_at_start_ns;
+  // With this, `session` is the open window, or an empty one between two.
+  std::optional<Rotation> rotation;
+
+  bool is_on() const { return !rotation || rotation->is_on(); }
+  bool is_open() const { return !rotation || rotation->is_open(); }
 };
 
 class Collector {
  public:
   Collector(CodeRegistry& registry, ThreadTable& threads, EventQueue& events,
-            const CollectorThread& thread)
+            AllocationSampler& allocations, const CollectorThread& thread)
       : registry_(registry),
         threads_(threads),
+        allocations_(allocations),
         thread_(thread),
         dispatcher_(registry, threads, events) {}
 
@@ -51,6 +59,7 @@ class Collector {
   std::optional<int64_t> Step(Request request);
 
   void Drain() { dispatcher_.Drain(); }
+  void ForgetVm(VmId vm) { dispatcher_.labels().RemoveCoroutinesOf(vm); }
   Profile Snapshot(Run& run);
   // In a forked child: stops every run, and leaves its file to the parent.
   void AbandonRuns();
@@ -59,14 +68,18 @@ class Collector {
   void Collect(Request request, int64_t now_ns);
   void PollBlockedThreads(int64_t now_ns);
   void CheckOnHost();
+  void ApplySettings(int64_t now_ns);
+  void TurnWindow(Run& run, bool ends_early);
   Sampling WantedSampling(int64_t now_ns) const;
   int64_t HostCpuNs() const;
-  void Update(Run& run);
+  void Update(Run& run) { Update(run, NowNs(), HostCpuNs()); }
+  static void Update(Run& run, int64_t now_ns, int64_t cpu_ns);
   void Finish(Run& run);
   void ForgetFinishedRuns();
 
   CodeRegistry& registry_;
   ThreadTable& threads_;
+  AllocationSampler& allocations_;
   const CollectorThread& thread_;
   Dispatcher dispatcher_;
   std::optional<WallSampler> wall_;

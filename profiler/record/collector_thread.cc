@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "profiler/record/library_scope.h"
 #include "profiler/record/linux_system.h"
 
 namespace tickwell {
@@ -69,6 +70,7 @@ bool CollectorThread::Sync(int64_t timeout_ns) {
 }
 
 void CollectorThread::Run() {
+  const LibraryScope scope;
   tid_ = gettid();
   prctl(PR_SET_NAME, "tickwell");
   has_own_descriptors_ = UseOwnDescriptors();

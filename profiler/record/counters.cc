@@ -14,6 +14,8 @@ struct CountText {
 
 constexpr CountText kCountTexts[] = {
     {Count::kTicks, "ticks", "clock ticks that asked for a sample", false},
+    {Count::kEmptyTicks, "empty_ticks",
+     "timer signals beside perf that found no system time to carry", false},
     {Count::kSamples, "samples", "ticks that became samples", false},
     {Count::kReadCalls, "read_calls",
      "system calls made to check memory before reading it", false},
@@ -48,6 +50,11 @@ constexpr CountText kCountTexts[] = {
      "threads not sampled because the system had no timer or memory for them"},
     {Count::kOutOfMemory, "out_of_memory",
      "times that the collector dropped work for lack of memory"},
+    {Count::kOverLimit, "over_limit",
+     "samples whose stack did not fit the memory limit; they are under [over "
+     "limit]"},
+    {Count::kMarkersDropped, "markers_dropped",
+     "markers that did not fit the memory limit"},
     {Count::kMistakes, "embedder_mistakes",
      "wrong calls by the runtime, such as an unbalanced pop or a move of "
      "unknown code"},

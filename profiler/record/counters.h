@@ -17,6 +17,7 @@ namespace tickwell {
 
 enum class Count : uint8_t {
   kTicks,
+  kEmptyTicks,
   kSamples,
   kReadCalls,
   kRingFull,
@@ -33,6 +34,8 @@ enum class Count : uint8_t {
   kThreadsOnTimer,
   kThreadsUnsampled,
   kOutOfMemory,
+  kOverLimit,
+  kMarkersDropped,
   kMistakes,
   kUnsampledCpuNs,
 };

@@ -8,6 +8,7 @@ namespace {
 constexpr int64_t kSafepointPatienceNs = 2 * kSecondNs;
 constexpr int64_t kFirstNameCheckNs = 10 * kMillisecondNs;
 constexpr int64_t kLastNameCheckNs = 2 * kSecondNs;
+constexpr size_t kRowsBetweenMemoryChecks = 512;
 // Marks the serial of a thread known only by a number that a runtime gave.
 constexpr uint64_t kHandedThreadBit = uint64_t{1} << 63;
 
@@ -51,6 +52,7 @@ void Dispatcher::Drain(bool is_final) {
     const bool was_sampled = thread->next_name_check_ns != 0;
     if (was_sampled && (is_final || thread->name_changed)) RefreshName(*thread);
   }
+  CountingOutOfMemory([&] { CheckMemoryAfter(kRowsBetweenMemoryChecks); });
   CollectCounts(threads);
 }
 
@@ -108,22 +110,62 @@ void Dispatcher::Apply(Event& event, const std::vector<ThreadState*>& threads) {
   if (auto* code_event = std::get_if<CodeEvent>(&event.what)) {
     return registry_.Apply(event.vm, std::move(*code_event));
   }
+  if (auto* change = std::get_if<SetLabel>(&event.what)) {
+    return labels_.Apply(std::move(*change));
+  }
+  if (const auto* freed = std::get_if<FreeBlock>(&event.what)) {
+    for (Session* session : sessions_) session->FreeBlock(freed->serial);
+    return;
+  }
+  if (const auto* marker = std::get_if<AddMarker>(&event.what)) {
+    const ThreadIdentity& thread =
+        IdentifyById(marker->tid, threads, event.time_ns);
+    for (Session* session : sessions_) {
+      session->AddMarker(thread, marker->name, marker->detail, marker->start_ns,
+                         event.time_ns);
+    }
+    return CheckMemoryAfter(1);
+  }
   HandedTick& handed = std::get<HandedTick>(event.what);
   handed.header.time_ns = event.time_ns;
-  const Tick tick = {handed.header, handed.frames};
   ProcessCounts().Add(Count::kTicks);
-  for (ThreadState* thread : threads) {
-    if (thread->identity.tid == handed.tid) {
-      return Record(Identify(*thread, event.time_ns), tick);
-    }
-  }
-  Record({handed.tid | kHandedThreadBit, handed.tid,
-          fmt::format("thread {}", handed.tid)},
-         tick);
+  Record(IdentifyById(handed.tid, threads, event.time_ns),
+         {handed.header, handed.frames});
 }
 
-void Dispatcher::Record(const ThreadIdentity& thread, const Tick& tick) {
+const ThreadIdentity& Dispatcher::IdentifyById(
+    uint64_t tid, const std::vector<ThreadState*>& threads, int64_t now_ns) {
+  for (ThreadState* thread : threads) {
+    if (thread->identity.tid == tid) return Identify(*thread, now_ns);
+  }
+  return stranger_ = {tid | kHandedThreadBit, tid,
+                      fmt::format("thread {}", tid)};
+}
+
+void Dispatcher::Record(const ThreadIdentity& thread, Tick tick) {
+  tick.labels = labels_.Find(tick.label_owners, thread.serial);
   for (Session* session : sessions_) session->AddTick(thread, tick);
+  CheckMemoryAfter(1 + tick.frames.size());
+}
+
+void Dispatcher::CheckMemoryAfter(size_t rows) {
+  if ((rows_since_check_ += rows) < kRowsBetweenMemoryChecks) return;
+  rows_since_check_ = 0;
+  while (true) {
+    size_t total_bytes = 0;
+    size_t largest_bytes = 0;
+    Session* largest = nullptr;
+    for (Session* session : sessions_) {
+      const size_t bytes = session->EstimateBytes();
+      total_bytes += bytes;
+      if (session->can_shrink() && bytes >= largest_bytes) {
+        largest = session;
+        largest_bytes = bytes;
+      }
+    }
+    if (total_bytes <= memory_limit_bytes_ || largest == nullptr) return;
+    largest->Shrink();
+  }
 }
 
 void Dispatcher::RefreshName(ThreadState& thread) {

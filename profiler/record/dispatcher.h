@@ -25,6 +25,10 @@ class Dispatcher {
   void RemoveSession(Session* session) { std::erase(sessions_, session); }
   const std::vector<Session*>& sessions() const { return sessions_; }
 
+  // For all sessions together.
+  void LimitMemory(size_t bytes) { memory_limit_bytes_ = bytes; }
+  LabelBook& labels() { return labels_; }
+
   // `is_final` also releases ticks that wait for a safepoint, and reads names.
   void Drain(bool is_final = false);
   // For when the last session has gone.
@@ -40,7 +44,12 @@ class Dispatcher {
                      int64_t until_ns);
   void Dispatch(ThreadState& thread, const Tick& tick, uint32_t max_depth);
   void Apply(Event& event, const std::vector<ThreadState*>& threads);
-  void Record(const ThreadIdentity& thread, const Tick& tick);
+  const ThreadIdentity& IdentifyById(uint64_t tid,
+                                     const std::vector<ThreadState*>& threads,
+                                     int64_t now_ns);
+  void Record(const ThreadIdentity& thread, Tick tick);
+  // `rows` is the most that the last piece of work can have added.
+  void CheckMemoryAfter(size_t rows);
   void RefreshName(ThreadState& thread);
   void CollectCounts(const std::vector<ThreadState*>& threads);
 
@@ -48,7 +57,11 @@ class Dispatcher {
   ThreadTable& threads_;
   EventQueue& events_;
   SafepointQueue safepoints_;
+  LabelBook labels_;
   std::vector<Session*> sessions_;
+  ThreadIdentity stranger_;
+  size_t memory_limit_bytes_ = SIZE_MAX;
+  size_t rows_since_check_ = 0;
 };
 
 }  // namespace tickwell

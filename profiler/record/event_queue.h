@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "profiler/record/code_registry.h"
+#include "profiler/record/label_book.h"
 #include "profiler/record/linux_system.h"
 #include "profiler/record/tick.h"
 
@@ -22,9 +23,20 @@ struct HandedTick {
   std::vector<TickFrame> frames;
 };
 
+struct AddMarker {
+  uint64_t tid;
+  std::string name;
+  std::string detail;
+  std::optional<int64_t> start_ns;  // None for an instant. It ends now.
+};
+
+struct FreeBlock {
+  uint64_t serial;
+};
+
 struct Event {
   VmId vm;
-  std::variant<CodeEvent, HandedTick> what;
+  std::variant<CodeEvent, HandedTick, SetLabel, AddMarker, FreeBlock> what;
   int64_t time_ns = 0;
 };
 

@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tickwell {
 namespace {
 
 constexpr size_t kMaxCachedFrames = 1 << 18;
+constexpr size_t kMinCachedFrames = 1 << 10;
 
 constexpr const char* kRemarkNames[] = {"[truncated]", "[incomplete]",
-                                        "[blocked]", "[waiting for CPU]",
-                                        "[unknown]"};
+                                        "[blocked]",   "[waiting for CPU]",
+                                        "[unknown]",   "[over limit]"};
 
 FunctionKind KindOf(CodeTag tag) {
   if (tag == CodeTag::kFunction) return FunctionKind::kScript;
@@ -20,10 +23,48 @@ FunctionKind KindOf(CodeTag tag) {
 }  // namespace
 
 void FrameResolver::Trim() {
-  if (cache_.size() + inlined_.size() < kMaxCachedFrames) return;
+  if (cache_.size() + inlined_.size() <
+      frozen_cache_size_.value_or(kMaxCachedFrames))
+    return;
   cache_.clear();
   inlined_.clear();
-  functions_by_serial_.clear();
+  if (!frozen_cache_size_) functions_by_serial_.clear();
+}
+
+void FrameResolver::Freeze() {
+  frozen_cache_size_ = cache_.size() + inlined_.size() + kMinCachedFrames;
+}
+
+std::optional<StackId> FrameResolver::Follow(StackId caller,
+                                             const RawFrame& frame) {
+  if (!IsKnown(frame)) return std::nullopt;
+  const Resolved resolved = Resolve(frame);
+  std::optional<StackId> stack = profile_.stacks.Find(caller, resolved.frame);
+  for (uint32_t i = 0; stack && i < resolved.inlined_count; ++i) {
+    stack = profile_.stacks.Find(*stack, inlined_[resolved.first_inlined + i]);
+  }
+  return stack;
+}
+
+bool FrameResolver::IsKnown(const RawFrame& frame) {
+  if (frame.kind == FrameKind::kRemark) return true;
+  if (frame.is_script()) {
+    const InternedEntry* entry = registry_.FindFunction(frame.vm, frame.value);
+    return entry == nullptr || IsKnown(*entry);
+  }
+  const CodeMap::Hit hit = registry_.FindCode(frame);
+  if (hit.code == nullptr) return native_frames_.contains(frame);
+  (*hit.code)->PositionsAt(hit.offset, positions_);
+  return std::all_of(
+      positions_.begin(), positions_.end(),
+      [&](const SourcePosition& at) { return IsKnown(*at.entry); });
+}
+
+bool FrameResolver::IsKnown(const InternedEntry& entry) const {
+  return entry.shared_id == SharedId::kNone
+             ? functions_by_serial_.contains(entry.serial)
+             : functions_by_shared_id_.contains(
+                   std::pair(entry.shared_id, entry.tag));
 }
 
 StackId FrameResolver::PushInlined(StackId stack, const Resolved& frame) {

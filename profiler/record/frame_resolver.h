@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "profiler/base/tables.h"
@@ -48,6 +49,12 @@ class FrameResolver {
   // Code that comes and goes leaves stale answers behind; this bounds them.
   void Trim();
 
+  // From now on only Follow may be used with frames other than remarks, so that
+  // the profile gains no stacks or functions.
+  void Freeze();
+  // The stack in which `caller` has called `frame`, if the profile has it.
+  std::optional<StackId> Follow(StackId caller, const RawFrame& frame);
+
  private:
   struct KnownModule {
     ModuleId id = ModuleId::kNone;
@@ -63,6 +70,8 @@ class FrameResolver {
   };
 
   StackId PushInlined(StackId stack, const Resolved& frame);
+  bool IsKnown(const RawFrame& frame);
+  bool IsKnown(const InternedEntry& entry) const;
   Resolved Refresh(const RawFrame& frame);
   Resolved ResolveScript(const RawFrame& frame);
   Resolved ResolveCode(const Code& code, size_t offset);
@@ -75,6 +84,7 @@ class FrameResolver {
   CodeRegistry& registry_;
   Profile& profile_;
   Counts& counts_;
+  std::optional<size_t> frozen_cache_size_;
   Map<RawFrame, Resolved, "resolved frames", RawFrameTraits> cache_;
   std::vector<FrameId> inlined_;
   std::vector<SourcePosition> positions_;

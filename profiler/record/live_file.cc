@@ -7,6 +7,7 @@
 
 #include <climits>
 #include <cstdlib>
+#include <utility>
 
 #include "profiler/base/files.h"
 
@@ -33,6 +34,12 @@ Result<LiveFile> LiveFile::Create(const std::string& path, bool append) {
   return file;
 }
 
+LiveFile LiveFile::Later(std::string path) {
+  LiveFile file;
+  file.path_ = std::move(path);
+  return file;
+}
+
 void LiveFile::Flush(const Profile& profile, bool complete) {
   const SampleLog::ByThread samples = unwritten_.Take();
   if (!status_) return;
@@ -40,6 +47,7 @@ void LiveFile::Flush(const Profile& profile, bool complete) {
   status_ = Fail("cannot write {}: out of memory", path_);
 
   std::string bytes;
+  if (!exists_) writer_.AppendHeader(bytes);
   writer_.AppendNewRows(profile, bytes);
   for (uint32_t i = 0; i < profile.threads.size(); ++i) {
     const Thread& thread = profile.threads[i];
@@ -52,16 +60,20 @@ void LiveFile::Flush(const Profile& profile, bool complete) {
     TwWriter::AppendThread(i, thread, bytes);
   }
   for (const auto& [thread, rows] : samples) {
-    TwWriter::AppendSamples(thread, rows, 0, rows.size(), bytes);
+    TwWriter::AppendSamples(thread, rows.samples, 0, rows.samples.size(),
+                            bytes);
+    TwWriter::AppendMarkers(thread, rows.markers, bytes);
   }
   TwWriter::AppendRecording(profile.recording, bytes);
   if (complete) TwWriter::AppendEnd(bytes);
   status_ = Append(bytes);
 }
 
-Status LiveFile::Append(std::string_view bytes) const {
-  const int fd =
-      open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
+Status LiveFile::Append(std::string_view bytes) {
+  const int fd = open(path_.c_str(),
+                      O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK |
+                          (std::exchange(exists_, true) ? 0 : O_CREAT),
+                      0666);
   if (fd < 0) return FailWithErrno("write", path_);
   const absl::Cleanup closer = [fd] { close(fd); };
   if (!WriteAll(fd, bytes)) return FailWithErrno("write", path_);

@@ -17,6 +17,8 @@ namespace tickwell {
 class LiveFile {
  public:
   static Result<LiveFile> Create(const std::string& path, bool append);
+  // Made by its first flush. `path` is absolute.
+  static LiveFile Later(std::string path);
 
   SampleLog& unwritten() { return unwritten_; }
 
@@ -26,9 +28,10 @@ class LiveFile {
   const Status& status() const { return status_; }
 
  private:
-  Status Append(std::string_view bytes) const;
+  Status Append(std::string_view bytes);
 
   std::string path_;
+  bool exists_ = false;
   TwWriter writer_;
   SampleLog unwritten_;
   std::vector<std::string> written_thread_names_;

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "profiler/record/library_scope.h"
 #include "profiler/record/roaming_walkers.h"
 #include "profiler/record/run_plan.h"
+#include "profiler/record/sampler.h"
 #include "profiler/record/signal_handler.h"
+#include "profiler/record/toggle_signal.h"
 #include "profiler/unwind/upkeep.h"
 
 namespace tickwell {
@@ -32,7 +35,8 @@ Recorder& Recorder::Get() {
 Recorder* Recorder::GetIfUsed() { return the_recorder; }
 
 Recorder::Recorder()
-    : collector_(registry_, threads_, events_, thread_), pid_(getpid()) {
+    : collector_(registry_, threads_, events_, allocations_, thread_),
+      pid_(getpid()) {
   UsingMimalloc();  // Takes the loader's lock, which the collector must not.
   the_recorder = this;
   pthread_key_t key;
@@ -47,11 +51,11 @@ Recorder::Recorder()
 }
 
 OrRefusal<std::shared_ptr<Run>> Recorder::Start(
-    const tw_profile_options& options) {
+    const tw_profile_options& options, SaveWindow save) {
   RegisterThread();
   const std::lock_guard control(control_mutex_);
   std::unique_lock lock(mutex_);
-  OrRefusal<std::shared_ptr<Run>> run = MakeRun(options);
+  OrRefusal<std::shared_ptr<Run>> run = MakeRun(options, std::move(save));
   if (!run) return run;
 
   collector_.Drain();  // Earlier counts belong to earlier profiles.
@@ -76,7 +80,7 @@ OrRefusal<std::shared_ptr<Run>> Recorder::Start(
 }
 
 OrRefusal<std::shared_ptr<Run>> Recorder::MakeRun(
-    const tw_profile_options& options) {
+    const tw_profile_options& options, SaveWindow save) {
   OrRefusal<RunPlan> plan = PlanRun(options, collector_.runs());
   TW_RETURN_IF_ERROR(plan);
   if (!collector_.runs().empty() &&
@@ -85,8 +89,14 @@ OrRefusal<std::shared_ptr<Run>> Recorder::MakeRun(
                   "a running profile has chosen otherwise about "
                   "TW_PROFILE_NO_THREAD");
   }
+  auto run = std::make_shared<Run>();
   std::optional<LiveFile> file;
-  if (options.path != nullptr) {
+  if (HasWindows(options)) {
+    if (save) plan->session.keep_samples = true;
+    OrRefusal<Rotation> rotation = MakeRotation(options, std::move(save));
+    TW_RETURN_IF_ERROR(rotation);
+    run->rotation = std::move(*rotation);
+  } else if (options.path != nullptr) {
     Result<LiveFile> created = LiveFile::Create(
         options.path, (options.flags & TW_PROFILE_APPEND) != 0);
     if (!created) return Refuse(TW_IO_ERROR, "{}", created.error().message);
@@ -96,7 +106,6 @@ OrRefusal<std::shared_ptr<Run>> Recorder::MakeRun(
     const Status handled = InstallTickHandler(plan->sampling.signal);
     if (!handled) return Refuse(TW_UNAVAILABLE, "{}", handled.error().message);
   }
-  auto run = std::make_shared<Run>();
   run->sampling = plan->sampling;
   if (options.duration_ms != 0) {
     run->deadline_ns = NowNs() + options.duration_ms * kMillisecondNs;
@@ -104,6 +113,18 @@ OrRefusal<std::shared_ptr<Run>> Recorder::MakeRun(
   run->session = std::make_unique<Session>(
       std::move(plan->session), std::move(file), registry_, vm_states_);
   return run;
+}
+
+OrRefusal<Rotation> Recorder::MakeRotation(const tw_profile_options& options,
+                                           SaveWindow save) {
+  Result<WindowFiles> files = WindowFiles::Create(options.path, options.keep);
+  if (!files) return Refuse(TW_IO_ERROR, "{}", files.error().message);
+  if (options.toggle_signal != 0) {
+    const Status handled = InstallToggleHandler(options.toggle_signal);
+    if (!handled) return Refuse(TW_CONFLICT, "{}", handled.error().message);
+  }
+  return Rotation(std::move(*files), std::move(save),
+                  options.rotate_ms * kMillisecondNs, options.toggle_signal);
 }
 
 void Recorder::Stop(Run& run) {
@@ -129,7 +150,9 @@ Profile Recorder::Snapshot(Run& run) {
 void Recorder::Drain() {
   const std::lock_guard lock(mutex_);
   if (uses_thread_ || !is_recording_) return collector_.Drain();
-  is_recording_ = collector_.Step({.is_urgent = true}).has_value();
+  const std::optional<int64_t> next_ns = collector_.Step({.is_urgent = true});
+  is_recording_ = next_ns.has_value();
+  next_step_ns_ = next_ns.value_or(0);
 }
 
 void Recorder::DrainTicks() {
@@ -165,6 +188,7 @@ void Recorder::StepNow() {
 }
 
 void Recorder::StopAllAtExit() {
+  const LibraryScope scope;
   if (!is_recording_ || getpid() != pid_) return;
   wants_all_stopped_ = true;
   if (uses_thread_) {
@@ -186,10 +210,14 @@ ThreadState* Recorder::RegisterThread() {
 
 void Recorder::OnThreadExit(ThreadState& thread) {
   if (getpid() != pid_) return;
+  const LibraryScope scope;
+  const bool has_labels = thread.has_labels;
+  const LabelOwner owner = {LabelOwner::kThread, thread.identity.serial};
   threads_.Unregister(thread);
   // glibc calls exit() on the last thread. That must be one of the host's,
   // since the collector cannot flush the host's streams.
   try {
+    if (has_labels) Post({VmId::kNone, SetLabel{owner}});
     if (thread_.tid() == 0 || threads_.AnyHostThreadRemains(thread_.tid())) {
       return;
     }
@@ -230,6 +258,7 @@ void Recorder::RemoveVm(VmId vm) {
   const std::lock_guard lock(mutex_);
   TheRoamingWalkers().Remove(vm);
   collector_.Drain();
+  collector_.ForgetVm(vm);
   registry_.RemoveVm(vm);
 }
 
@@ -239,6 +268,29 @@ void Recorder::Post(Event event) {
     DrainTicks();
   } else if (waiting == kEventsBeforeWaking) {
     WakeCollector();
+  }
+}
+
+void Recorder::SampleAllocation(SampledHeap& heap, uintptr_t address,
+                                size_t bytes, const unwind::Registers& caller) {
+  SampledBlock block = {.bytes = bytes,
+                        .weight_bytes = allocations_.Weigh(heap, bytes)};
+  if (block.weight_bytes == 0) return;
+  ThreadState* thread = RegisterThread();
+  if (thread == nullptr) return ProcessCounts().Add(Count::kThreadUnknown);
+  if (const uint64_t replaced = allocations_.Track(address, block.serial)) {
+    Post({VmId::kNone, FreeBlock{replaced}});
+  }
+  const bool is_filling_up = TakeSample(
+      *thread,
+      {.registers = caller, .block = block, .source = TickSource::kAllocation});
+  // Unlike a signal handler, this can do the collector's work itself.
+  if (is_filling_up || (!uses_thread_ && NowNs() >= next_step_ns_)) Drain();
+}
+
+void Recorder::MoveBlock(uintptr_t from, uintptr_t to) {
+  if (const uint64_t gone = allocations_.Move(from, to)) {
+    Post({VmId::kNone, FreeBlock{gone}});
   }
 }
 
@@ -252,6 +304,7 @@ void Recorder::BeforeFork() {
   mutex_.lock();
   threads_.mutex_for_fork().lock();
   events_.mutex_for_fork().lock();
+  allocations_.mutex_for_fork().lock();
   unwind::LockBeforeFork();
   // On some kernels a tick restarts a slow fork, for ever.
   sigset_t ticks;
@@ -263,11 +316,13 @@ void Recorder::BeforeFork() {
 }
 
 void Recorder::AfterFork(bool in_child) {
+  const LibraryScope scope;
   if (in_child) {
     unwind::UnlockInChild();
   } else {
     unwind::UnlockInParent();
   }
+  allocations_.mutex_for_fork().unlock();
   events_.mutex_for_fork().unlock();
   threads_.mutex_for_fork().unlock();
   if (in_child) {

@@ -1,7 +1,7 @@
 // Recorder is the one recorder of a process, since a signal has one handler.
 //
 // Threads: any. Locks are taken in the order control, collector, thread table,
-// event queue, unwinder. A signal handler takes none.
+// event queue, sampled blocks, unwinder. A signal handler takes none.
 // Failure: besides a Refusal, any call may throw std::bad_alloc.
 
 #pragma once
@@ -26,7 +26,9 @@ class Recorder {
   static Recorder& Get();
   SIGNAL_SAFE static Recorder* GetIfUsed();
 
-  OrRefusal<std::shared_ptr<Run>> Start(const tw_profile_options& options);
+  // `save` is for windows.
+  OrRefusal<std::shared_ptr<Run>> Start(const tw_profile_options& options,
+                                        SaveWindow save = {});
   // From then on the run's fields no longer change.
   void Stop(Run& run);
   bool IsRunning(const Run& run);
@@ -45,6 +47,14 @@ class Recorder {
   VmId AddVm(const tw_vm_options& options);
   void RemoveVm(VmId vm);
   void Post(Event event);
+  bool is_recording() const { return is_recording_; }
+
+  SampledHeap MakeHeap() { return allocations_.MakeHeap(); }
+  // `caller` is where the thread's stack is walked from.
+  void SampleAllocation(SampledHeap& heap, uintptr_t address, size_t bytes,
+                        const unwind::Registers& caller);
+  // `to` is zero for a free.
+  void MoveBlock(uintptr_t from, uintptr_t to);
 
   // For a forked copy of a crashed process, which has one thread and whose
   // locks may be held for ever.
@@ -53,7 +63,10 @@ class Recorder {
  private:
   Recorder();
 
-  OrRefusal<std::shared_ptr<Run>> MakeRun(const tw_profile_options& options);
+  OrRefusal<std::shared_ptr<Run>> MakeRun(const tw_profile_options& options,
+                                          SaveWindow save);
+  static OrRefusal<Rotation> MakeRotation(const tw_profile_options& options,
+                                          SaveWindow save);
   std::optional<int64_t> Step(bool is_urgent);
   void StepNow();
   void StopAllAtExit();
@@ -66,11 +79,13 @@ class Recorder {
   CodeRegistry registry_;
   ThreadTable threads_;
   EventQueue events_;
+  AllocationSampler allocations_;
   CollectorThread thread_;
   Collector collector_;
   VmStateNames vm_states_ = {"", "script", "GC", "compiler", "idle"};
 
   std::atomic<bool> is_recording_ = false;
+  std::atomic<int64_t> next_step_ns_ = 0;
   std::atomic<bool> uses_thread_ = false;
   std::atomic<bool> wants_files_complete_ = false;
   std::atomic<bool> wants_all_stopped_ = false;

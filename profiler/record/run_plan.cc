@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "profiler/record/signal_handler.h"
 
 namespace tickwell {
@@ -11,13 +13,42 @@ constexpr uint32_t kMaxAskedFrequencyHz = 1'000'000;
 constexpr uint32_t kDefaultMaxDepth = 1024;
 constexpr uint32_t kLargestMaxDepth = 1 << 18;
 constexpr uint32_t kDefaultOverheadPercent = 10;
+constexpr uint32_t kDefaultMemoryLimitMb = 256;
+constexpr uint32_t kDefaultAllocationInterval = 256 << 10;
+constexpr uint32_t kShortestWindowMs = 100;
 constexpr uint32_t kKnownFlags = TW_PROFILE_NO_TIMELINE | TW_PROFILE_NO_THREAD |
                                  TW_PROFILE_FILE_ONLY | TW_PROFILE_APPEND;
+
+const char* FindInvalidWindowOption(const tw_profile_options& options) {
+  if (!HasWindows(options)) {
+    return options.keep != 0 ? "keep needs rotate_ms or toggle_signal"
+                             : nullptr;
+  }
+  if (options.path == nullptr) return "rotate_ms and toggle_signal need a path";
+  if ((options.flags & TW_PROFILE_APPEND) != 0)
+    return "windows cannot be appended";
+  if (options.rotate_ms != 0 && options.rotate_ms < kShortestWindowMs) {
+    return "rotate_ms is below 100";
+  }
+  if (options.toggle_signal != 0 &&
+      (!IsUsableSignal(options.toggle_signal) ||
+       options.toggle_signal ==
+           (options.signal != 0 ? options.signal : SIGURG))) {
+    return "that signal cannot start and stop recording";
+  }
+  return nullptr;
+}
+
+TickSource SourceOf(const tw_profile_options& options) {
+  if (options.mode == TW_MODE_ALLOC) return TickSource::kAllocation;
+  return options.engine == TW_ENGINE_MANUAL ? TickSource::kManual
+                                            : TickSource::kClock;
+}
 
 const char* FindInvalidOption(const tw_profile_options& options) {
   const bool no_thread = (options.flags & TW_PROFILE_NO_THREAD) != 0;
   const bool wall = options.mode == TW_MODE_WALL;
-  if (options.mode > TW_MODE_WALL) return "unknown mode";
+  if (options.mode > TW_MODE_ALLOC) return "unknown mode";
   if (options.engine > TW_ENGINE_MANUAL) return "unknown engine";
   if ((options.flags & ~kKnownFlags) != 0) return "unknown flags";
   if (options.frequency_hz > kMaxAskedFrequencyHz) {
@@ -38,7 +69,7 @@ const char* FindInvalidOption(const tw_profile_options& options) {
       options.path == nullptr) {
     return "TW_PROFILE_FILE_ONLY and TW_PROFILE_APPEND need a path";
   }
-  return nullptr;
+  return FindInvalidWindowOption(options);
 }
 
 // `asked` is zero for the default; `in_use` is zero if nothing is running.
@@ -85,7 +116,18 @@ OrRefusal<Sampling> PlanSampling(const tw_profile_options& options,
   TW_RETURN_IF_ERROR(Share("overhead_percent", options.overhead_percent,
                            in_use.overhead_percent, kDefaultOverheadPercent,
                            sampling.overhead_percent));
-  if (options.engine == TW_ENGINE_MANUAL) return sampling;
+  TW_RETURN_IF_ERROR(Share("memory_limit_mb", options.memory_limit_mb,
+                           in_use.memory_limit_mb, kDefaultMemoryLimitMb,
+                           sampling.memory_limit_mb));
+  if (options.mode == TW_MODE_ALLOC) {
+    uint32_t interval = 0;
+    for (const auto& run : running)
+      interval = std::max(interval, run->sampling.allocation_interval);
+    TW_RETURN_IF_ERROR(Share("allocation_interval", options.allocation_interval,
+                             interval, kDefaultAllocationInterval,
+                             sampling.allocation_interval));
+  }
+  if (SourceOf(options) != TickSource::kClock) return sampling;
   TW_RETURN_IF_ERROR(Share("the signal", options.signal, in_use.signal, SIGURG,
                            sampling.signal));
   const OrRefusal<Engine> engine = ChooseEngine(options, in_use.engine);
@@ -125,16 +167,22 @@ OrRefusal<RunPlan> PlanRun(const tw_profile_options& options,
                          .requested_period_ns = requested_ns,
                          .start_unix_ns = ReadClock(CLOCK_REALTIME),
                          .start_monotonic_ns = NowNs()};
-  if (sampling->period_ns != requested_ns) {
+  const bool counts_bytes = options.mode == TW_MODE_ALLOC;
+  if (counts_bytes) {
+    recording.engine.clear();
+    recording.mode = "alloc";
+    recording.period_ns = recording.requested_period_ns = 0;
+  } else if (sampling->period_ns != requested_ns) {
     recording.warnings = {DescribeRateShortfall(*engine, requested_ns)};
   }
   return RunPlan{*sampling,
                  {.recording = std::move(recording),
                   .process_name = ProcessName(),
                   .pid = static_cast<uint64_t>(getpid()),
-                  .manual = !engine,
+                  .source = SourceOf(options),
                   .wall = wall,
-                  .timeline = (options.flags & TW_PROFILE_NO_TIMELINE) == 0,
+                  .timeline = (options.flags & TW_PROFILE_NO_TIMELINE) == 0 &&
+                              !counts_bytes,
                   .keep_samples = (options.flags & TW_PROFILE_FILE_ONLY) == 0}};
 }
 

@@ -13,6 +13,10 @@ namespace tickwell {
 
 inline constexpr uint32_t kDefaultFrequencyHz = 1000;
 
+inline bool HasWindows(const tw_profile_options& options) {
+  return options.rotate_ms != 0 || options.toggle_signal != 0;
+}
+
 struct RunPlan {
   Sampling sampling;
   SessionOptions session;

@@ -3,7 +3,10 @@
 namespace tickwell {
 
 void SafepointQueue::Hold(const ThreadIdentity& thread, const Tick& tick) {
-  Held held = {&thread, tick.header, {tick.frames.begin(), tick.frames.end()}};
+  Held held = {&thread,
+               tick.header,
+               {tick.frames.begin(), tick.frames.end()},
+               {tick.label_owners.begin(), tick.label_owners.end()}};
   // A VM often moves code on its way to the safepoint.
   for (TickFrame& frame : held.frames) frame.raw = registry_.Pin(frame.raw);
   held_.push_back(std::move(held));
@@ -24,7 +27,11 @@ void SafepointQueue::Complete(const Tick& answer, uint32_t max_depth) {
       merged_.resize(max_depth);
       merged_.push_back(cut);
     }
-    Release(held, merged_);
+    std::vector<LabelOwner> owners(answer.label_owners.begin(),
+                                   answer.label_owners.end());
+    owners.insert(owners.end(), held.label_owners.begin(),
+                  held.label_owners.end());
+    Release(held, merged_, owners);
     return true;
   });
 }
@@ -34,7 +41,7 @@ void SafepointQueue::GiveUpIf(Predicate is_hopeless) {
   std::erase_if(held_, [&](const Held& held) {
     if (!is_hopeless(held)) return false;
     ProcessCounts().Add(Count::kSafepointMissed);
-    Release(held, held.frames);
+    Release(held, held.frames, held.label_owners);
     return true;
   });
 }
@@ -48,10 +55,13 @@ void SafepointQueue::GiveUpBefore(int64_t time_ns) {
 }
 
 void SafepointQueue::Release(const Held& held,
-                             std::span<const TickFrame> frames) {
+                             std::span<const TickFrame> frames,
+                             std::span<const LabelOwner> label_owners) {
   // Out of memory, the tick is dropped and the queue stays whole.
   try {
-    sink_(*held.thread, {held.header, frames});
+    sink_(*held.thread, {.header = held.header,
+                         .frames = frames,
+                         .label_owners = label_owners});
   } catch (const std::bad_alloc&) {
     ProcessCounts().Add(Count::kOutOfMemory);
   }

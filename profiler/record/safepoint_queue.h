@@ -34,11 +34,13 @@ class SafepointQueue {
     const ThreadIdentity* thread;
     TickHeader header;
     std::vector<TickFrame> frames;
+    std::vector<LabelOwner> label_owners;
   };
 
   template <typename Predicate>
   void GiveUpIf(Predicate is_hopeless);
-  void Release(const Held& held, std::span<const TickFrame> frames);
+  void Release(const Held& held, std::span<const TickFrame> frames,
+               std::span<const LabelOwner> label_owners);
 
   CodeRegistry& registry_;
   Sink sink_;

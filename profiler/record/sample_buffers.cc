@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kHandlerStackBytes = 128 << 10;
 constexpr size_t kMinRingBytes = 512 << 10;
+constexpr size_t kMaxLabelOwners = 32;
 constexpr size_t kDeepestTicksInRing = 16;
 
 // Hands out consecutive pieces of zeroed memory.
@@ -40,6 +41,7 @@ size_t LayOut(std::byte* place, uint32_t max_depth, SampleBuffers** built) {
   Carver carver(start + page + kHandlerStackBytes);
   const auto self = carver.Take<SampleBuffers>(1);
   const auto walk_memory = carver.Take<unwind::WalkMemory>(1);
+  const auto label_owners = carver.Take<LabelOwner>(kMaxLabelOwners);
   const auto notes = carver.Take<NoteBook>(1);
   const auto unwound = carver.Take<unwind::Frame>(max_depth);
   const auto shown = carver.Take<tw_native_frame>(max_depth);
@@ -59,7 +61,8 @@ size_t LayOut(std::byte* place, uint32_t max_depth, SampleBuffers** built) {
       .shown_to_walkers = shown,
       .native = frames.subspan(0, room),
       .listed = frames.subspan(room, room),
-      .merged = {frames.subspan(2 * room, room), frames.subspan(3 * room)}};
+      .merged = {frames.subspan(2 * room, room), frames.subspan(3 * room)},
+      .label_owners = label_owners};
   return bytes;
 }
 

@@ -37,6 +37,7 @@ struct SampleBuffers {
   std::span<TickFrame> native;
   std::span<TickFrame> listed;
   std::span<TickFrame> merged[2];
+  std::span<LabelOwner> label_owners;
   int64_t last_wake_for_notes_ns = 0;
 };
 

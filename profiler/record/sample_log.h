@@ -1,10 +1,10 @@
-// SampleLog holds each thread's samples: a row per sample with a timeline, and
-// a row per distinct stack and VM state without one.
+// SampleLog holds each thread's samples and markers: a row per sample with a
+// timeline, and a row per distinct stack, VM state and label set without one.
 
 #pragma once
 
 #include <cstdint>
-#include <limits>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -15,36 +15,41 @@ namespace tickwell {
 
 class SampleLog {
  public:
-  void Add(uint32_t thread, const Sample& sample, int64_t weight_ns) {
-    Samples& samples = threads_[thread];
-    const auto weight = static_cast<double>(weight_ns);
-    if (sample.time_ns) return samples.Append(sample, weight);
-    const Key key = {thread, sample.stack, sample.vm_state};
-    const auto known = rows_.find(key);
-    if (known != rows_.end() &&
-        samples.ticks[known->second] <=
-            std::numeric_limits<uint32_t>::max() - sample.ticks) {
-      samples.ticks[known->second] += sample.ticks;
-      samples.weights[0][known->second] += weight;
-      return;
-    }
-    samples.Append(sample, weight);
-    rows_[key] = samples.size() - 1;
+  struct Rows {
+    Samples samples;
+    std::vector<Marker> markers;
+  };
+  using ByThread = Map<uint32_t, Rows, "samples by thread">;
+
+  // Either adds the whole row, or throws std::bad_alloc and adds none of it.
+  void Add(uint32_t thread, Sample sample, std::span<const double> weights);
+  void AddMarker(uint32_t thread, const Marker& marker);
+  // Whether such a sample would be merged into a row that exists.
+  bool Has(uint32_t thread, const Sample& sample) const {
+    return merged_rows_.contains(KeyOf(thread, sample));
   }
 
-  using ByThread = Map<uint32_t, Samples, "samples by thread">;
+  // Drops the markers, and merges the rows so far and all later ones. False if
+  // that freed nothing.
+  bool DropTimeline();
+  size_t marker_count() const { return markers_; }
+  size_t EstimateBytes() const;
+
   const ByThread& threads() const { return threads_; }
-
-  ByThread Take() {
-    rows_ = {};
-    return std::exchange(threads_, {});
-  }
+  ByThread Take();
 
  private:
-  using Key = std::tuple<uint32_t, StackId, StringId>;
+  using Key = std::tuple<uint32_t, StackId, StringId, LabelSetId>;
+
+  static Key KeyOf(uint32_t thread, const Sample& sample) {
+    return {thread, sample.stack, sample.vm_state, sample.labels};
+  }
 
   ByThread threads_;
-  Map<Key, uint32_t, "sample rows"> rows_;
+  Map<Key, uint32_t, "sample rows"> merged_rows_;
+  size_t timed_rows_ = 0;
+  size_t markers_ = 0;
+  bool keeps_times_ = true;
 };
 
 }  // namespace tickwell

@@ -42,21 +42,24 @@ SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
                       : request.registers;
   unwind::SafeReader reader;
   TrustStack(thread, registers.sp, reader);
-  StackCapture capture({.occasion = TW_WALK_IN_HANDLER,
-                        .vm_state = thread.api.vm_state,
-                        .ucontext = request.context,
-                        .thread_id = static_cast<uint64_t>(thread.tid)},
-                       buffers, reader, thread.counts);
+  const bool is_allocation = request.source == TickSource::kAllocation;
+  StackCapture capture(
+      {.occasion = is_allocation ? TW_WALK_IN_ALLOCATION : TW_WALK_IN_HANDLER,
+       .vm_state = thread.api.vm_state,
+       .ucontext = request.context,
+       .thread_id = static_cast<uint64_t>(thread.tid)},
+      buffers, reader, thread.counts);
   capture.AddNative(request.context
                         ? unwind::Walk(*request.context, reader,
                                        *buffers.walk_memory, buffers.unwound)
                         : unwind::Walk(registers, reader, *buffers.walk_memory,
                                        buffers.unwound));
   capture.AddStacks(thread.stacks.innermost());
-  const Tick tick =
-      capture.Finish({.time_ns = time_ns,
-                      .weight_ns = request.weight_ns + TakeSkipped(thread),
-                      .source = request.source});
+  const Tick tick = capture.Finish(
+      {.time_ns = time_ns,
+       .weight_ns = is_allocation ? 0 : request.weight_ns + TakeSkipped(thread),
+       .block = request.block,
+       .source = request.source});
   if (!Deliver(buffers, tick)) thread.counts.Add(Count::kRingFull);
 }
 
@@ -93,13 +96,16 @@ void TrustStack(const ThreadState& thread, uintptr_t sp,
   }
 }
 
-void TakeSample(ThreadState& thread, const SampleRequest& request) {
+bool TakeSample(ThreadState& thread, const SampleRequest& request) {
+  const int ticks = request.source == TickSource::kAllocation ? 0 : 1;
   if (thread.is_busy.exchange(true)) {
-    thread.counts.Add(Count::kTicks);
-    return Skip(thread, request, Count::kThreadBusy);
+    thread.counts.Add(Count::kTicks, ticks);
+    Skip(thread, request, Count::kThreadBusy);
+    return false;
   }
+  bool is_filling_up = false;
   if (SampleBuffers* buffers = thread.buffers) {
-    thread.counts.Add(Count::kTicks);
+    thread.counts.Add(Count::kTicks, ticks);
     SampleJob job = {thread, *buffers, request};
     if (request.source == TickSource::kClock) {
       TickwellCallOnStack(&job, CaptureWithinBudget,
@@ -109,9 +115,11 @@ void TakeSample(ThreadState& thread, const SampleRequest& request) {
       // stack with signals unblocked, which one of them would overwrite if the
       // thread left it.
       CaptureTick(job, NowNs());
+      is_filling_up = buffers->ring.IsHalfFull();
     }
   }
   thread.is_busy.store(false, std::memory_order_release);
+  return is_filling_up;
 }
 
 void ReachSafepoint(ThreadState& thread, const StackView& stack) {

@@ -16,11 +16,13 @@ struct SampleRequest {
   const ucontext_t* context = nullptr;
   unwind::Registers registers;  // Used if there is no context.
   int64_t weight_ns = 0;
+  SampledBlock block;
   TickSource source = TickSource::kClock;
 };
 
-// Does nothing unless a profile is running.
-SIGNAL_SAFE void TakeSample(ThreadState& thread, const SampleRequest& request);
+// Does nothing unless a profile is running. Returns whether the ring is filling
+// up.
+SIGNAL_SAFE bool TakeSample(ThreadState& thread, const SampleRequest& request);
 
 // Walks `stack` if a tick is waiting for that.
 SIGNAL_SAFE void ReachSafepoint(ThreadState& thread, const StackView& stack);

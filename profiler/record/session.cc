@@ -1,6 +1,11 @@
 #include "profiler/record/session.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "profiler/record/linux_system.h"
+#include "profiler/record/memory_estimate.h"
 
 namespace tickwell {
 namespace {
@@ -11,12 +16,22 @@ constexpr int64_t kLargeGapNs = 100'000'000;
 constexpr double kLargeGapShare = 0.1;
 constexpr double kNotableThrottledShare = 0.02;
 
-Profile WithSamples(Profile profile, SampleLog::ByThread&& samples) {
-  for (auto& [thread, rows] : samples) {
-    profile.threads[thread].samples = std::move(rows);
+// In binary fractions, so that a free cancels its allocation exactly.
+double ObjectsOf(const SampledBlock& block) {
+  constexpr double kSteps = 1024;
+  return std::round(kSteps * block.weight_bytes /
+                    std::max<uint64_t>(block.bytes, 1)) /
+         kSteps;
+}
+
+std::vector<WeightType> WeightTypesOf(const SessionOptions& options) {
+  if (options.source != TickSource::kAllocation) {
+    return {{options.wall ? "wall" : "cpu", "nanoseconds"}};
   }
-  for (Thread& thread : profile.threads) thread.samples.weights.resize(1);
-  return profile;
+  return {{"alloc_space", "bytes"},
+          {"inuse_space", "bytes"},
+          {"alloc_objects", "count"},
+          {"inuse_objects", "count"}};
 }
 
 }  // namespace
@@ -26,33 +41,69 @@ Session::Session(SessionOptions options, std::optional<LiveFile> file,
     : options_(std::move(options)),
       registry_(registry),
       vm_state_names_(vm_states),
-      file_(std::move(file)),
-      resolver_(registry, profile_, counts_),
+      builder_(registry, vm_states, counts_, options_.keep_samples),
       warnings_(options_.recording.warnings) {
-  profile_.recording = options_.recording;
-  profile_.weight_types = {{options_.wall ? "wall" : "cpu", "nanoseconds"}};
+  builder_.recording() = options_.recording;
+  builder_.weight_types() = WeightTypesOf(options_);
+  builder_.WriteTo(std::move(file));
+}
+
+std::unique_ptr<Session> Session::MakeSuccessor(int64_t now_ns) const {
+  SessionOptions next = options_;
+  next.follows_another = true;
+  next.recording.start_monotonic_ns = now_ns;
+  // In this order, a delay cannot put the start before the window's boundary.
+  const int64_t since_ns = NowNs() - now_ns;
+  next.recording.start_unix_ns = ReadClock(CLOCK_REALTIME) - since_ns;
+  return std::make_unique<Session>(std::move(next), std::nullopt, registry_,
+                                   vm_state_names_);
 }
 
 void Session::AddTick(const ThreadIdentity& thread, const Tick& tick) {
   const Recording& recording = options_.recording;
-  if ((tick.header.source == TickSource::kManual) != options_.manual ||
-      tick.header.time_ns < recording.start_monotonic_ns) {
+  if (tick.header.source != options_.source ||
+      (tick.header.time_ns < recording.start_monotonic_ns &&
+       !options_.follows_another)) {
     return;
   }
   ++counts_[Count::kSamples];
+  Track& track = TrackOf(thread);
+  if (options_.source == TickSource::kAllocation)
+    return AddAllocation(track, tick);
   int64_t weight_ns = tick.header.weight_ns;
   sampled_cpu_ns_ += weight_ns;
-  Track& track = TrackOf(thread);
-  if (!options_.manual && weight_ns < recording.period_ns) {
+  if (options_.source == TickSource::kClock &&
+      weight_ns < recording.period_ns) {
     track.unspent_ns += weight_ns;
     if (track.unspent_ns < recording.period_ns) return;
     track.unspent_ns -= recording.period_ns;
     weight_ns = recording.period_ns;
   }
   LogBlocked(track);
-  const StackId stack =
-      track.builder.Add(tick.frames, registry_.epoch(), resolver_);
-  Log(track, MakeSample(stack, tick.header), weight_ns);
+  Log(track, builder_.Intern(track.lane, tick), tick.header.time_ns, weight_ns);
+}
+
+void Session::AddAllocation(Track& track, const Tick& tick) {
+  const SampledBlock& block = tick.header.block;
+  const LiveBlock live = {track.lane.thread, builder_.Intern(track.lane, tick),
+                          static_cast<double>(block.weight_bytes),
+                          ObjectsOf(block)};
+  live_blocks_.reserve(live_blocks_.size() + 1);
+  builder_.AddRow(
+      live.thread, live.sample,
+      std::array{live.bytes, live.bytes, live.objects, live.objects});
+  live_blocks_.try_emplace(block.serial, live);
+}
+
+// A file can only be added to, so a free is a row of negative weight.
+void Session::FreeBlock(uint64_t serial) {
+  const auto found = live_blocks_.find(serial);
+  if (found == live_blocks_.end()) return;
+  LiveBlock live = found->second;
+  live_blocks_.erase(found);
+  live.sample.ticks = 0;
+  builder_.AddRow(live.thread, live.sample,
+                  std::array{0.0, -live.bytes, 0.0, -live.objects});
 }
 
 void Session::AddBlocked(const ThreadIdentity& thread, const Tick& tick,
@@ -61,12 +112,10 @@ void Session::AddBlocked(const ThreadIdentity& thread, const Tick& tick,
   Track& track = TrackOf(thread);
   if (!same_stack || !track.blocked) {
     LogBlocked(track);
-    track.blocked =
-        MakeSample(track.builder.Add(tick.frames, registry_.epoch(), resolver_),
-                   tick.header);
+    track.blocked = builder_.Intern(track.lane, tick);
   }
   if (track.blocked_ns == 0) {
-    track.blocked = MakeSample(track.blocked->stack, tick.header);
+    track.blocked_since_ns = tick.header.time_ns;
     track.blocked->ticks = 0;
   }
   ++track.blocked->ticks;
@@ -74,21 +123,26 @@ void Session::AddBlocked(const ThreadIdentity& thread, const Tick& tick,
   if (track.blocked_ns >= kLongestBlockedRowNs) LogBlocked(track);
 }
 
-void Session::AddWaitForCpu(const ThreadIdentity& thread,
-                            const TickHeader& tick) {
+void Session::AddWaitForCpu(const ThreadIdentity& thread, const Tick& tick) {
   if (!options_.wall) return;
   Track& track = TrackOf(thread);
   LogBlocked(track);
-  const StackId stack = resolver_.Push(
-      track.builder.last(),
-      resolver_.Resolve(RemarkFrame(Remark::kWaitingForCpu, 0).raw));
-  Log(track, MakeSample(stack, tick), tick.weight_ns);
+  Log(track, builder_.InternRemark(track.lane, Remark::kWaitingForCpu, tick),
+      tick.header.time_ns, tick.header.weight_ns);
+}
+
+void Session::AddMarker(const ThreadIdentity& thread, std::string_view name,
+                        std::string_view detail,
+                        std::optional<int64_t> start_ns, int64_t end_ns) {
+  if (!options_.timeline) return;
+  Marker times = {.start_ns = SinceStart(start_ns.value_or(end_ns))};
+  if (start_ns) times.end_ns = SinceStart(end_ns);
+  builder_.AddMarker(TrackOf(thread).lane.thread, name, detail, times);
 }
 
 void Session::Rename(const ThreadIdentity& thread) {
   const auto found = tracks_.find(thread.serial);
-  if (found == tracks_.end()) return;
-  profile_.threads[found->second->index].name = thread.name;
+  if (found != tracks_.end()) builder_.Rename(found->second->lane, thread.name);
 }
 
 void Session::ForgetThread(uint64_t serial) {
@@ -107,11 +161,11 @@ void Session::Warn(const std::string& warning) {
 
 void Session::Update(int64_t now_ns, int64_t cpu_time_ns) {
   for (auto& [serial, track] : tracks_) LogBlocked(*track);
-  Recording& recording = profile_.recording;
+  Recording& recording = builder_.recording();
   recording.duration_ns = now_ns - recording.start_monotonic_ns;
   recording.warnings = warnings_;
   // A runtime's own sampler may weigh anything, and skip any thread.
-  if (!options_.manual) {
+  if (options_.source == TickSource::kClock) {
     recording.cpu_time_ns = cpu_time_ns;
     counts_[Count::kUnsampledCpuNs] =
         std::max<int64_t>(0, cpu_time_ns - sampled_cpu_ns_);
@@ -121,7 +175,7 @@ void Session::Update(int64_t now_ns, int64_t cpu_time_ns) {
 }
 
 void Session::AddRateWarnings() {
-  Recording& recording = profile_.recording;
+  Recording& recording = builder_.recording();
   const int64_t gap_ns = counts_[Count::kUnsampledCpuNs];
   if (gap_ns > kLargeGapNs && gap_ns > kLargeGapShare * recording.cpu_time_ns) {
     recording.warnings.push_back(fmt::format(
@@ -139,57 +193,42 @@ void Session::AddRateWarnings() {
   }
 }
 
-void Session::FlushFile(bool complete) {
-  if (file_) file_->Flush(profile_, complete);
+size_t Session::EstimateBytes() const {
+  return builder_.EstimateBytes() + kLiveBlockBytes * live_blocks_.size();
 }
 
-Profile Session::Snapshot() const {
-  return WithSamples(profile_, SampleLog::ByThread(samples_.threads()));
-}
-
-Profile Session::Finish() && {
-  return WithSamples(std::move(profile_), samples_.Take());
+void Session::Shrink() {
+  if (const char* warning = builder_.Shrink()) Warn(warning);
 }
 
 Session::Track& Session::TrackOf(const ThreadIdentity& thread) {
   const auto found = tracks_.find(thread.serial);
   if (found != tracks_.end()) return *found->second;
   auto track = std::make_unique<Track>();
-  track->index = profile_.threads.size();
   // Starting midway keeps the thinning of a short thread's ticks unbiased.
   track->unspent_ns = options_.recording.period_ns / 2;
-  profile_.threads.push_back({.name = thread.name,
-                              .tid = thread.tid,
-                              .pid = options_.pid,
-                              .process_name = options_.process_name});
+  track->lane = builder_.AddThread({.name = thread.name,
+                                    .tid = thread.tid,
+                                    .pid = options_.pid,
+                                    .process_name = options_.process_name});
   return *tracks_.try_emplace(thread.serial, std::move(track)).first->second;
 }
 
-Sample Session::MakeSample(StackId stack, const TickHeader& tick) {
-  Sample sample = {.stack = stack};
-  if (options_.timeline) {
-    sample.time_ns = tick.time_ns - options_.recording.start_monotonic_ns;
-  }
-  if (tick.vm_state < vm_state_names_.size()) {
-    if (tick.vm_state >= vm_states_.size())
-      vm_states_.resize(tick.vm_state + 1);
-    StringId& name = vm_states_[tick.vm_state];
-    if (name == StringId::kEmpty) {
-      name = profile_.strings.Intern(vm_state_names_[tick.vm_state]);
-    }
-    sample.vm_state = name;
-  }
-  return sample;
+int64_t Session::SinceStart(int64_t time_ns) const {
+  return std::max<int64_t>(0, time_ns - options_.recording.start_monotonic_ns);
 }
 
-void Session::Log(const Track& track, const Sample& sample, int64_t weight_ns) {
-  if (options_.keep_samples) samples_.Add(track.index, sample, weight_ns);
-  if (file_) file_->unwritten().Add(track.index, sample, weight_ns);
+void Session::Log(const Track& track, Sample sample, int64_t time_ns,
+                  int64_t weight_ns) {
+  if (options_.timeline) sample.time_ns = SinceStart(time_ns);
+  builder_.AddRow(track.lane.thread, sample,
+                  std::array{static_cast<double>(weight_ns)});
 }
 
 void Session::LogBlocked(Track& track) {
   if (track.blocked_ns == 0) return;
-  Log(track, *track.blocked, std::exchange(track.blocked_ns, 0));
+  Log(track, *track.blocked, track.blocked_since_ns,
+      std::exchange(track.blocked_ns, 0));
 }
 
 }  // namespace tickwell

@@ -11,11 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "profiler/base/result.h"
-#include "profiler/model/profile.h"
-#include "profiler/record/call_tree_builder.h"
-#include "profiler/record/counters.h"
-#include "profiler/record/live_file.h"
+#include "profiler/record/profile_builder.h"
 
 namespace tickwell {
 
@@ -23,10 +19,11 @@ struct SessionOptions {
   Recording recording;  // What is known at the start.
   std::string process_name;
   uint64_t pid = 0;
-  bool manual = false;  // Takes the runtime's own ticks instead of the clock's.
+  TickSource source = TickSource::kClock;  // It takes no other ticks.
   bool wall = false;
   bool timeline = true;
   bool keep_samples = true;
+  bool follows_another = false;  // Then it takes ticks from before its start.
 };
 
 struct ThreadIdentity {
@@ -35,9 +32,6 @@ struct ThreadIdentity {
   std::string name;
 };
 
-// Names by number, which only grow.
-using VmStateNames = std::vector<std::string>;
-
 class Session {
  public:
   Session(SessionOptions options, std::optional<LiveFile> file,
@@ -45,13 +39,21 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
+  // An empty one for the next window, which starts now.
+  std::unique_ptr<Session> MakeSuccessor(int64_t now_ns) const;
+
   // Under a clock that is faster than this profile asked for, a fair share of
   // the ticks is kept.
   void AddTick(const ThreadIdentity& thread, const Tick& tick);
   // Wall mode. `same_stack` says that the frames are those of the last call.
   void AddBlocked(const ThreadIdentity& thread, const Tick& tick,
                   bool same_stack);
-  void AddWaitForCpu(const ThreadIdentity& thread, const TickHeader& tick);
+  void AddWaitForCpu(const ThreadIdentity& thread, const Tick& tick);
+  void FreeBlock(uint64_t serial);
+  // An instant if there is no `start_ns`. Times are on CLOCK_MONOTONIC.
+  void AddMarker(const ThreadIdentity& thread, std::string_view name,
+                 std::string_view detail, std::optional<int64_t> start_ns,
+                 int64_t end_ns);
 
   void Rename(const ThreadIdentity& thread);
   void ForgetThread(uint64_t serial);
@@ -61,40 +63,53 @@ class Session {
   // Brings the profile's description up to date. `cpu_time_ns` is what the host
   // has used since the start.
   void Update(int64_t now_ns, int64_t cpu_time_ns);
-  void FlushFile(bool complete);
-  Status file_status() const { return file_ ? file_->status() : Status(); }
+  void WriteTo(std::optional<LiveFile> file) {
+    builder_.WriteTo(std::move(file));
+  }
+  void FlushFile(bool complete) { builder_.FlushFile(complete); }
+  Status file_status() const { return builder_.file_status(); }
 
-  Profile Snapshot() const;
-  Profile Finish() &&;
+  size_t EstimateBytes() const;
+  bool can_shrink() const { return !builder_.is_frozen(); }
+  void Shrink();
+
+  Profile Snapshot() const { return builder_.Snapshot(); }
+  Profile Finish() && { return std::move(builder_).Finish(); }
 
   const SessionOptions& options() const { return options_; }
 
  private:
   struct Track {
-    uint32_t index = 0;  // In Profile::threads.
-    CallTreeBuilder builder;
+    ProfileBuilder::Lane lane;
     int64_t unspent_ns = 0;
     // An unchanged blocked stack becomes one row for many periods.
     std::optional<Sample> blocked;
+    int64_t blocked_since_ns = 0;
     int64_t blocked_ns = 0;
   };
 
+  struct LiveBlock {
+    uint32_t thread;
+    Sample sample;
+    double bytes;
+    double objects;
+  };
+
   Track& TrackOf(const ThreadIdentity& thread);
-  Sample MakeSample(StackId stack, const TickHeader& tick);
-  void Log(const Track& track, const Sample& sample, int64_t weight_ns);
+  int64_t SinceStart(int64_t time_ns) const;
+  void AddAllocation(Track& track, const Tick& tick);
+  void Log(const Track& track, Sample sample, int64_t time_ns,
+           int64_t weight_ns);
   void LogBlocked(Track& track);
   void AddRateWarnings();
 
   const SessionOptions options_;
   CodeRegistry& registry_;
   const VmStateNames& vm_state_names_;
-  std::optional<LiveFile> file_;
-  Profile profile_;  // Without its samples.
-  SampleLog samples_;
   Counts counts_;
-  FrameResolver resolver_;
+  ProfileBuilder builder_;
   Map<uint64_t, std::unique_ptr<Track>, "profile threads"> tracks_;
-  std::vector<StringId> vm_states_;
+  Map<uint64_t, LiveBlock, "live blocks"> live_blocks_;
   std::vector<std::string> warnings_;
   int64_t sampled_cpu_ns_ = 0;
 };

@@ -53,7 +53,11 @@ SIGNAL_SAFE void HandleTick(int signal, siginfo_t* info, void* context) {
     const SampleRequest request = {
         .context = static_cast<const ucontext_t*>(context),
         .weight_ns = thread->clock.WeightOf(*info)};
-    if (request.weight_ns > 0) TakeSample(*thread, request);
+    if (request.weight_ns > 0) {
+      TakeSample(*thread, request);
+    } else {
+      thread->counts.Add(Count::kEmptyTicks);
+    }
   } else {
     ProcessCounts().Add(Count::kTicks);
     ProcessCounts().Add(Count::kThreadUnknown);

@@ -34,6 +34,9 @@ void StackCapture::AddStacks(const StackView* innermost) {
     if (__atomic_load_n(&stack->is_orphan, __ATOMIC_RELAXED)) continue;
     AddShadow(*stack);
     AddWalked(*stack);
+    if (__atomic_load_n(&stack->has_labels, __ATOMIC_RELAXED)) {
+      AddLabelOwner({LabelOwner::kStack, stack->serial});
+    }
     if (native_walk_.depth != 0 &&
         stack->fiber.Contains(buffers_.unwound[native_walk_.depth - 1].sp)) {
       beyond_fiber_ = true;
@@ -110,7 +113,8 @@ Tick StackCapture::Finish(TickHeader header) {
   }
   header.vm_state = vm_state;
   if (safepoint_stack_ != 0) header.safepoint_stack = safepoint_stack_;
-  return {header, out.first(count), buffers_.notes->written()};
+  return {header, out.first(count), buffers_.notes->written(),
+          buffers_.label_owners.first(label_owner_count_)};
 }
 
 void StackCapture::ResumeNative(size_t kept,

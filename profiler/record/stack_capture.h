@@ -47,9 +47,17 @@ class StackCapture : public tw_walk {
   SIGNAL_SAFE void Note(uint64_t id, const void* note, size_t note_size) {
     buffers_.notes->Write(vm_, id, note, note_size);
   }
+  SIGNAL_SAFE void AddCoroutine(uint64_t id) {
+    AddLabelOwner({Index(vm_), id});
+  }
   SIGNAL_SAFE unwind::SafeReader& reader() { return reader_; }
 
  private:
+  SIGNAL_SAFE void AddLabelOwner(LabelOwner owner) {
+    if (label_owner_count_ < buffers_.label_owners.size()) {
+      buffers_.label_owners[label_owner_count_++] = owner;
+    }
+  }
   SIGNAL_SAFE void AddShadow(const StackView& stack);
   SIGNAL_SAFE void BeginList(VmId vm);
   SIGNAL_SAFE void MergeList();
@@ -63,6 +71,7 @@ class StackCapture : public tw_walk {
   std::span<TickFrame> script_;  // All the lists so far, merged.
   VmId vm_ = VmId::kNone;
   size_t listed_count_ = 0;
+  size_t label_owner_count_ = 0;
   uintptr_t last_place_ = 0;
   // Addresses on another native stack say nothing of the order on this one.
   bool beyond_fiber_ = false;

@@ -36,6 +36,7 @@ struct ThreadState {
   OverheadBudget budget;
   std::atomic<int64_t> skipped_ns = 0;  // Goes to the next sample.
   std::atomic<bool> is_registered = false;
+  bool has_labels = false;
 
   // Between the handler and the collector. The handler sets `is_busy` before it
   // reads `buffers`, so the collector can take them away and wait.

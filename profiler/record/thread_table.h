@@ -22,6 +22,8 @@ struct Sampling {
   int64_t period_ns = 0;
   uint32_t max_depth = 0;
   uint32_t overhead_percent = 0;
+  uint32_t memory_limit_mb = 0;
+  uint32_t allocation_interval = 0;
 
   bool operator==(const Sampling&) const = default;
 };

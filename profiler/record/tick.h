@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "profiler/base/signal_safe.h"
 #include "profiler/model/ids.h"
@@ -28,6 +29,7 @@ enum class Remark : uint8_t {
   kBlocked,
   kWaitingForCpu,
   kUnknown,
+  kOverLimit,
 };
 
 struct RawFrame {
@@ -79,7 +81,14 @@ SIGNAL_SAFE inline size_t Interleave(std::span<const TickFrame> inner,
 enum class TickSource : uint8_t {
   kClock,
   kManual,
+  kAllocation,
   kSafepoint,  // Not a sample: the frames that earlier ticks were waiting for.
+};
+
+struct SampledBlock {
+  uint64_t serial = 0;  // Never reused, unlike its address.
+  uint64_t bytes = 0;
+  uint64_t weight_bytes = 0;  // What it stands for.
 };
 
 struct TickHeader {
@@ -87,9 +96,11 @@ struct TickHeader {
   int64_t weight_ns = 0;
   // The stack whose safepoint this tick waits for, or comes from; else 0.
   uint64_t safepoint_stack = 0;
+  SampledBlock block;  // For an allocation.
   uint32_t frame_count = 0;
   uint32_t note_bytes = 0;
   uint32_t vm_state = 0;
+  uint16_t label_owner_count = 0;
   TickSource source = TickSource::kClock;
 };
 
@@ -102,10 +113,27 @@ struct NoteHeader {
   size_t total_bytes() const { return sizeof(NoteHeader) + (size + 7) / 8 * 8; }
 };
 
+// Something that can have labels. The kinds below these are VMs' numbers, for
+// their coroutines.
+struct LabelOwner {
+  static constexpr uint64_t kThread = 1 << 16;
+  static constexpr uint64_t kStack = kThread + 1;
+
+  uint64_t kind;
+  uint64_t id;
+};
+
+struct LabelView {
+  std::string_view key;
+  std::string_view value;
+};
+
 struct Tick {
   TickHeader header;
   std::span<const TickFrame> frames;  // Leaf first.
   std::span<const std::byte> notes;
+  std::span<const LabelOwner> label_owners;  // Innermost first.
+  std::span<const LabelView> labels;         // Looked up by the dispatcher.
 };
 
 }  // namespace tickwell

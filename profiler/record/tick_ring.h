@@ -25,7 +25,8 @@ class TickRing {
 
   SIGNAL_SAFE bool Push(const Tick& tick) {
     const uint64_t bytes = sizeof(uint64_t) + sizeof(TickHeader) +
-                           tick.frames.size_bytes() + tick.notes.size();
+                           tick.frames.size_bytes() + tick.notes.size() +
+                           tick.label_owners.size_bytes();
     uint64_t head = head_.load(std::memory_order_relaxed);
     const uint64_t padding = bytes <= BytesToEnd(head) ? 0 : BytesToEnd(head);
     // Acquire pairs with Pop(): the collector has finished with those bytes.
@@ -38,9 +39,11 @@ class TickRing {
     TickHeader header = tick.header;
     header.frame_count = tick.frames.size();
     header.note_bytes = tick.notes.size();
+    header.label_owner_count = tick.label_owners.size();
     std::byte* next = Put(At(head), &bytes, sizeof(bytes));
     next = Put(next, &header, sizeof(header));
     next = Put(next, tick.frames.data(), tick.frames.size_bytes());
+    next = Put(next, tick.label_owners.data(), tick.label_owners.size_bytes());
     Put(next, tick.notes.data(), tick.notes.size());
     head_.store(head + bytes, std::memory_order_release);
     return true;
@@ -62,7 +65,11 @@ class TickRing {
     next += sizeof(TickHeader);
     tick.frames = {reinterpret_cast<const TickFrame*>(next),
                    tick.header.frame_count};
-    tick.notes = {next + tick.frames.size_bytes(), tick.header.note_bytes};
+    next += tick.frames.size_bytes();
+    tick.label_owners = {reinterpret_cast<const LabelOwner*>(next),
+                         tick.header.label_owner_count};
+    tick.notes = {next + tick.label_owners.size_bytes(),
+                  tick.header.note_bytes};
     return tick;
   }
 

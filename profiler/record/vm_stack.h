@@ -28,6 +28,7 @@ struct StackView : tw_stack {
   unwind::AddressRange fiber;
   // Destroyed by another thread than the one that had entered it.
   bool is_orphan = false;
+  bool has_labels = false;
   mutable bool wants_safepoint = false;
 };
 

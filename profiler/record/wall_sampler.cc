@@ -45,6 +45,7 @@ void WallSampler::Poll(ThreadState& thread, int64_t period_ns) {
 
   const bool has_not_moved = watch.is_blocked && ran_ns == 0;
   if (!has_not_moved) {
+    watch.label_owners.clear();
     watch.is_blocked = watch.unpaid_ns > period_ns / 4 && Look(thread, watch);
   }
   TickHeader header = {.time_ns = now_ns};
@@ -60,11 +61,15 @@ void WallSampler::Poll(ThreadState& thread, int64_t period_ns) {
   watch.unpaid_ns -= header.weight_ns;
   const ThreadIdentity& identity =
       has_not_moved ? thread.identity : dispatcher_.Identify(thread, now_ns);
+  const Tick tick = {
+      .header = header,
+      .frames = watch.frames,
+      .labels = dispatcher_.labels().Find(watch.label_owners, identity.serial)};
   for (Session* session : dispatcher_.sessions()) {
     if (watch.is_blocked) {
-      session->AddBlocked(identity, {header, watch.frames}, has_not_moved);
+      session->AddBlocked(identity, tick, has_not_moved);
     } else {
-      session->AddWaitForCpu(identity, header);
+      session->AddWaitForCpu(identity, tick);
     }
   }
 }
@@ -102,6 +107,7 @@ bool WallSampler::Look(ThreadState& thread, Watch& watch) {
   }
   watch.vm_state = tick.header.vm_state;
   watch.frames.assign(tick.frames.begin(), tick.frames.end());
+  watch.label_owners.assign(tick.label_owners.begin(), tick.label_owners.end());
   return true;
 }
 

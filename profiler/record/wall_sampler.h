@@ -32,7 +32,9 @@ class WallSampler {
     int64_t unpaid_ns = 0;
     bool is_blocked = false;
     uint32_t vm_state = 0;
-    std::vector<TickFrame> frames;  // While it is blocked.
+    // While it is blocked.
+    std::vector<TickFrame> frames;
+    std::vector<LabelOwner> label_owners;
   };
 
   void Poll(ThreadState& thread, int64_t period_ns);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "profiler/record/code_map.h"
+#include "profiler/record/library_scope.h"
 #include "profiler/record/refusal.h"
 #include "tickwell/tickwell.h"
 
@@ -28,6 +29,7 @@ tw_status SetLastError(tw_status status, const char* function,
 
 template <typename Body>
 tw_status Guard(const char* function, Body body) noexcept {
+  const LibraryScope scope;
   const int saved_errno = errno;
   tw_status status = TW_OK;
   try {

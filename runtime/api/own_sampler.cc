@@ -7,6 +7,7 @@
 #include "profiler/record/recorder.h"
 #include "profiler/record/sampler.h"
 #include "runtime/api/boundary.h"
+#include "runtime/api/caller.h"
 
 namespace tickwell::api {
 namespace {
@@ -48,14 +49,8 @@ using namespace tickwell::api;
                         "the thread is unknown, or the weight is zero or huge");
   }
   const int saved_errno = errno;
-  const auto return_address =
-      reinterpret_cast<uintptr_t>(__builtin_return_address(0));
-  const unwind::Registers caller = {
-      .pc = return_address - 1,
-      .sp = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),
-      .fp = *static_cast<const uintptr_t*>(__builtin_frame_address(0))};
   TakeSample(*thread, {.context = static_cast<const ucontext_t*>(ucontext),
-                       .registers = caller,
+                       .registers = RegistersOfCaller(),
                        .weight_ns = static_cast<int64_t>(weight_ns),
                        .source = TickSource::kManual});
   errno = saved_errno;

@@ -1,6 +1,5 @@
-// Puts all of libtickwell.so's C++ memory on mimalloc. The library has its own
-// copy of libstdc++ and exports none of these, so the host's are untouched. The
-// static library leaves this file out.
+// Puts all of the library's C++ memory on mimalloc. The library has its own
+// copy of libstdc++ and exports none of these, so the host's are untouched.
 
 #include <new>
 

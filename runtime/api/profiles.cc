@@ -65,6 +65,16 @@ Status SaveAs(const Profile& profile, const HostFormat& format,
   return WriteFile(path, *bytes);
 }
 
+SaveWindow SaverFor(const char* path) {
+  const HostFormat* format = ChooseFormat(nullptr, path != nullptr ? path : "");
+  if (format == &kHostFormats[0] &&
+      (path == nullptr || !HasExtension(path, ".gz")))
+    return {};
+  return [format](const Profile& window, const std::string& file) {
+    return SaveAs(window, *format, file);
+  };
+}
+
 Outcome AsIoOutcome(const Status& status) {
   if (status) return {};
   return Refuse(TW_IO_ERROR, "{}", status.error().message);
@@ -93,7 +103,8 @@ tw_status tw_profile_start(const tw_profile_options* options,
     const OrRefusal<tw_profile_options> given = ReadSized(options);
     TW_RETURN_IF_ERROR(given);
     auto started = std::make_unique<tw_profile>();
-    const OrRefusal<std::shared_ptr<Run>> run = Recorder::Get().Start(*given);
+    const OrRefusal<std::shared_ptr<Run>> run =
+        Recorder::Get().Start(*given, SaverFor(given->path));
     TW_RETURN_IF_ERROR(run);
     started->run = *run;
     *profile = started.release();

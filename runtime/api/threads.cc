@@ -5,6 +5,7 @@
 #include "profiler/record/recorder.h"
 #include "profiler/record/sampler.h"
 #include "runtime/api/boundary.h"
+#include "runtime/api/this_thread.h"
 
 namespace tickwell::api {
 namespace {
@@ -13,11 +14,6 @@ constexpr uint32_t kDefaultShadowCapacity = 1024;
 constexpr uint32_t kMaxShadowCapacity = 1 << 24;
 
 constinit std::atomic<uint64_t> last_stack_serial = 0;
-
-OrRefusal<ThreadState*> ThisThread() {
-  if (ThreadState* thread = Recorder::Get().RegisterThread()) return thread;
-  return Refuse(TW_UNAVAILABLE, "there are too many threads");
-}
 
 VmStack* Whole(tw_stack* stack) { return static_cast<VmStack*>(stack); }
 
@@ -139,9 +135,12 @@ void tw_stack_destroy(tw_stack* stack) {
   if (stack == nullptr) return;
   Guard(__func__, [&] {
     tw_vm* vm = Whole(stack)->owner;
+    const bool has_labels = Whole(stack)->has_labels;
+    const LabelOwner owner = {LabelOwner::kStack, Whole(stack)->serial};
     ThreadState* thread = CurrentThread();
     StackChain::Destroy(Whole(stack), thread ? &thread->stacks : nullptr);
     --vm->stack_count;
+    if (has_labels) Recorder::Get().Post({VmId::kNone, SetLabel{owner}});
     return Outcome();
   });
 }

@@ -44,6 +44,10 @@ void tw_walk_resume_native(tw_walk* walk, size_t kept,
       kept, {.pc = from->address, .sp = from->stack_address});
 }
 
+void tw_walk_coroutine(tw_walk* walk, uint64_t coroutine) {
+  if (walk != nullptr) CaptureOf(walk).AddCoroutine(coroutine);
+}
+
 int tw_walk_wants_note(tw_walk* walk, uint64_t id) {
   return walk != nullptr && CaptureOf(walk).WantsNote(id);
 }

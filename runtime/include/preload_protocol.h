@@ -18,6 +18,11 @@ inline constexpr char kEngineVariable[] = "TICKWELL_RECORD_ENGINE";
 inline constexpr char kFrequencyVariable[] = "TICKWELL_RECORD_HZ";
 inline constexpr char kMaxDepthVariable[] = "TICKWELL_RECORD_MAX_DEPTH";
 inline constexpr char kSignalVariable[] = "TICKWELL_RECORD_SIGNAL";
+inline constexpr char kMemoryLimitVariable[] = "TICKWELL_RECORD_MEMORY_LIMIT";
+inline constexpr char kIntervalVariable[] = "TICKWELL_RECORD_ALLOC_INTERVAL";
+// With either, every process writes windows of PID.tw in the folder.
+inline constexpr char kRotateVariable[] = "TICKWELL_RECORD_ROTATE";
+inline constexpr char kToggleVariable[] = "TICKWELL_RECORD_TOGGLE";
 // When to stop, in milliseconds of CLOCK_MONOTONIC; 0 for never.
 inline constexpr char kDeadlineVariable[] = "TICKWELL_RECORD_DEADLINE";
 // 1 to report crashes, with names from the `tickwell` at this path.

@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include "runtime/lua/allocations.h"
 #include "runtime/lua/describe.h"
 #include "runtime/lua/lua_api.h"
 #include "runtime/lua/walker.h"
@@ -113,6 +114,14 @@ tw_status tw_lua_attach(lua_State* state) {
     lua_pop(state, 1);
   }
   return RefuseToAttach(TW_OUT_OF_MEMORY, "out of memory");
+}
+
+tw_status tw_lua_track_allocations(lua_State* state) {
+  const tw_status attached = tw_lua_attach(state);
+  if (attached != TW_OK) return attached;
+  const char* problem =
+      TrackAllocations(state, {.may_hide_user_pointer = true});
+  return problem == nullptr ? TW_OK : RefuseToAttach(TW_OUT_OF_MEMORY, problem);
 }
 
 const char* tw_lua_last_error(void) { return last_attach_error; }

@@ -38,6 +38,7 @@ ResumeChain::ResumeChain(const Memory& memory, Address address,
          state.call != address + State::kBaseCallOffset &&
          std::find(calls, calls + length, state.call) == calls + length) {
     globals = state.globals;
+    states[length] = address;
     calls[length++] = state.call;
     address = CoroutineOfCall(memory, state.call, interpreter);
   }

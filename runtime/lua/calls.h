@@ -25,6 +25,7 @@ struct ResumeChain {
   // Only the interpreter's own functions are taken to resume anything.
   ResumeChain(const Memory& memory, Address address, Range interpreter);
 
+  Address states[kMaxLength];
   Address calls[kMaxLength];  // The newest call of each.
   size_t length = 0;
   Address globals = 0;

@@ -161,6 +161,7 @@ struct Globals {
   static constexpr uint8_t kAtomic = 2;
   static constexpr uint8_t kSweeping = 3;
   static constexpr uint8_t kGenerational = 1;
+  static constexpr uint8_t kStoppedForClosing = 4;
 
   Address allocator;
   uint8_t unread_1[16];
@@ -171,7 +172,9 @@ struct Globals {
   uint8_t collector_phase;
   uint8_t collector_kind;
   uint8_t is_in_collector_step;
-  uint8_t unread_4[16];
+  uint8_t unread_4[2];
+  uint8_t collector_stops;
+  uint8_t unread_5[13];
   Address sweep_position;
 
   // Lua has no flag for this. The last case is the sweep of a major

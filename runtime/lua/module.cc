@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "runtime/lua/allocations.h"
+#include "runtime/lua/annotations.h"
 #include "runtime/lua/lua_api.h"
 #include "tickwell/tickwell_lua.h"
 
@@ -16,10 +18,11 @@ struct ProfileBox {
 constexpr char kBoxType[] = "tickwell.profile";
 constexpr int kProfiles = lua_upvalueindex(1);
 
-constexpr const char* kModes[] = {"cpu", "wall", nullptr};
+constexpr const char* kModes[] = {"cpu", "wall", "alloc", nullptr};
 constexpr const char* kEngines[] = {"auto", "perf", "timer", nullptr};
 constexpr const char* kStartFields[] = {
-    "name", "path", "hz", "mode", "engine", "timeline", "max_depth", nullptr};
+    "name",     "path",      "hz",     "mode", "engine",
+    "timeline", "max_depth", "rotate", "keep", nullptr};
 constexpr const char* kSaveFields[] = {"name", "format", nullptr};
 
 int IndexIn(const char* const* choices, const char* text) {
@@ -73,6 +76,16 @@ uint32_t CountOption(lua_State* state, const char* field) {
   return count;
 }
 
+uint32_t MillisecondsOption(lua_State* state, const char* field) {
+  if (lua_getfield(state, 1, field) == LUA_TNIL) return 0;
+  const lua_Number ms = 1000 * lua_tonumber(state, -1);
+  if (!(ms >= 1 && ms <= UINT32_MAX)) {
+    luaL_error(state, "option '%s' must be a positive number of seconds",
+               field);
+  }
+  return static_cast<uint32_t>(ms);
+}
+
 int Succeed(lua_State* state, tw_status status) {
   if (status != TW_OK) return luaL_error(state, "%s", tw_last_error());
   lua_pushboolean(state, 1);
@@ -112,6 +125,8 @@ int StartProfile(lua_State* state) {
       .mode = ChoiceOption(state, "mode", kModes),
       .flags = no_timeline ? uint32_t{TW_PROFILE_NO_TIMELINE} : 0,
       .frequency_hz = CountOption(state, "hz"),
+      .rotate_ms = MillisecondsOption(state, "rotate"),
+      .keep = CountOption(state, "keep"),
       .engine = ChoiceOption(state, "engine", kEngines),
       .max_depth = CountOption(state, "max_depth")};
   ProfileBox* box = FindBox(state, options.name);
@@ -123,6 +138,10 @@ int StartProfile(lua_State* state) {
   }
   if (box->is_running)
     return luaL_error(state, "the profile is already running");
+  if (options.mode == TW_MODE_ALLOC) {
+    const char* problem = tickwell::lua::TrackAllocations(state, {});
+    if (problem != nullptr) return luaL_error(state, "%s", problem);
+  }
   tw_profile* profile = nullptr;
   const tw_status status = tw_profile_start(&options, &profile);
   if (status == TW_OK) {
@@ -164,5 +183,6 @@ int luaopen_tickwell(lua_State* state) {
   lua_newtable(state);
   lua_newtable(state);
   luaL_setfuncs(state, kModuleFunctions, 1);
+  tickwell::lua::AddAnnotationFunctions(state);
   return 1;
 }

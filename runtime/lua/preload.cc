@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include <span>
 
 #include "runtime/lua/adapter.h"
+#include "runtime/lua/allocations.h"
 
 namespace tickwell::lua {
 namespace {
@@ -25,6 +27,10 @@ struct ImportSlot {
   bool is_read_only = false;
 };
 ImportSlot realloc_slot;
+
+// Set if allocations are wanted.
+void (*warn_of_allocations)(const char*) = nullptr;
+pthread_t state_maker;
 
 bool WriteSlot(const ImportSlot& slot, void* value) {
   const Address page_bytes = getpagesize();
@@ -77,6 +83,18 @@ ImportSlot FindImport(link_map* module, const char* name) {
   return {};
 }
 
+// The next block is the new state's stack. By then it has its allocator.
+void* WatchForStack(void* old_block, size_t bytes) {
+  if (pthread_equal(pthread_self(), state_maker) != 0) {
+    WriteSlot(realloc_slot, realloc_slot.original);
+    auto* state =
+        static_cast<lua_State*>(Adapter::Get()->preloaded_state.load());
+    const char* problem = TrackAllocations(state, {.ignores_closing = true});
+    if (problem != nullptr) warn_of_allocations(problem);
+  }
+  return realloc(old_block, bytes);
+}
+
 void* WatchForState(void* old_block, size_t bytes) {
   Adapter& adapter = *Adapter::Get();
   const bool is_state =
@@ -86,7 +104,10 @@ void* WatchForState(void* old_block, size_t bytes) {
   void* state = block + adapter.interpreter.state_offset;
   void* none = nullptr;
   if (adapter.preloaded_state.compare_exchange_strong(none, state)) {
-    WriteSlot(realloc_slot, realloc_slot.original);
+    state_maker = pthread_self();
+    WriteSlot(realloc_slot, warn_of_allocations != nullptr
+                                ? reinterpret_cast<void*>(WatchForStack)
+                                : realloc_slot.original);
     memset(block, 0, bytes);  // A tick may come before Lua has filled it in.
     adapter.preloaded_stack = adapter.Enter(state);
   }
@@ -114,4 +135,9 @@ extern "C" const char* tickwell_lua_preload() {
     return "cannot find this program's Lua state; have it call tw_lua_attach";
   }
   return nullptr;
+}
+
+// After that one, for an allocation profile.
+extern "C" void tickwell_lua_preload_allocations(void (*warn)(const char*)) {
+  tickwell::lua::warn_of_allocations = warn;
 }

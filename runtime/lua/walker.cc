@@ -1,6 +1,7 @@
 #include "runtime/lua/walker.h"
 
 #include <algorithm>
+#include <atomic>
 #include <string_view>
 
 #include "runtime/lua/calls.h"
@@ -54,6 +55,8 @@ void ListCallers(CallCursor cursor, Note& note) {
   }
 }
 
+constinit std::atomic<bool> labels_are_used = false;
+
 class StateWalker {
  public:
   StateWalker(const Interpreter& interpreter, Address state, tw_walk* walk)
@@ -76,6 +79,9 @@ class StateWalker {
     }
     anchors_.FoldInterpreter();
     if (step == CallCursor::Step::kTorn) return TW_WALK_NOT_NOW;
+    for (size_t i = chain_.length; labels_are_used && i-- > 0;) {
+      tw_walk_coroutine(walk_, chain_.states[i]);
+    }
     Globals globals;
     if (chain_.length != 0 && memory_.Read(chain_.globals, globals)) {
       if (globals.IsCollecting()) walk_->vm_state = TW_STATE_GC;
@@ -163,6 +169,8 @@ class StateWalker {
 };
 
 }  // namespace
+
+void ReportCoroutinesFromNowOn() { labels_are_used = true; }
 
 tw_walk_result WalkState(void* user, void* context, tw_walk* walk) {
   return StateWalker(*static_cast<const Interpreter*>(user),

@@ -8,4 +8,7 @@ namespace tickwell::lua {
 // lua_State, which may be half built or already freed.
 tw_walk_result WalkState(void* user, void* context, tw_walk* walk);
 
+// For their labels. A coroutine's id is the address of its lua_State.
+void ReportCoroutinesFromNowOn();
+
 }  // namespace tickwell::lua

@@ -44,11 +44,15 @@ int OpenInFolder(const char* name, int flags) {
   return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
 }
 
+bool HasWindows() {
+  return settings.options.rotate_ms != 0 || settings.options.toggle_signal != 0;
+}
+
 void StartProfile(const char* path, bool append) {
   tick_signal = 0;
   tw_profile_options options = settings.options;
   options.path = path;
-  options.flags = TW_PROFILE_FILE_ONLY | (append ? TW_PROFILE_APPEND : 0);
+  if (append && !HasWindows()) options.flags |= TW_PROFILE_APPEND;
   if (settings.deadline_ms != 0) {
     timespec now = {};
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -87,10 +91,16 @@ void StartInFirstFile(const char* path) {
   settings.options = {
       .size = sizeof(tw_profile_options),
       .mode = static_cast<uint32_t>(NumberIn(kModeVariable)),
+      .flags = TW_PROFILE_FILE_ONLY,
       .frequency_hz = static_cast<uint32_t>(NumberIn(kFrequencyVariable)),
+      .rotate_ms = static_cast<uint32_t>(NumberIn(kRotateVariable)),
+      .toggle_signal = static_cast<int32_t>(NumberIn(kToggleVariable)),
       .engine = static_cast<uint32_t>(NumberIn(kEngineVariable)),
       .signal = static_cast<int32_t>(NumberIn(kSignalVariable)),
-      .max_depth = static_cast<uint32_t>(NumberIn(kMaxDepthVariable))};
+      .max_depth = static_cast<uint32_t>(NumberIn(kMaxDepthVariable)),
+      .memory_limit_mb = static_cast<uint32_t>(NumberIn(kMemoryLimitVariable)),
+      .allocation_interval =
+          static_cast<uint32_t>(NumberIn(kIntervalVariable))};
   settings.deadline_ms = NumberIn(kDeadlineVariable);
 
   settings.reports_crashes = NumberIn(kCrashReportVariable) == 1;
@@ -100,9 +110,15 @@ void StartInFirstFile(const char* path) {
     if (tw_crash_handler_install(&crash) != TW_OK) Warn(tw_last_error());
   }
 
-  AttachToRuntimes();
+  // Allocations can drain their own samples, and a second thread would take
+  // glibc's malloc off its fastest path.
+  if (AttachToRuntimes(settings.options.mode == TW_MODE_ALLOC) &&
+      !HasWindows()) {
+    settings.options.flags |= TW_PROFILE_NO_THREAD;
+  }
   const char* first_file = getenv(kFirstFileVariable);
-  if (first_file != nullptr && NumberIn(kFirstPidVariable) == getpid()) {
+  if (first_file != nullptr && !HasWindows() &&
+      NumberIn(kFirstPidVariable) == getpid()) {
     StartInFirstFile(first_file);
   } else {
     StartInFolder();

@@ -17,11 +17,13 @@ struct Adapter {
   const char* library;
   // Returns null, or why the runtime's frames will be missing.
   const char* entry_point;
+  // Null, or what to call next for an allocation profile. It is given Warn.
+  const char* allocations_entry_point;
 };
 
 constexpr Adapter kAdapters[] = {
     {"lua_newstate", "luaJIT_setmode", "libtickwell_lua.so",
-     "tickwell_lua_preload"},
+     "tickwell_lua_preload", "tickwell_lua_preload_allocations"},
     {"luaJIT_setmode", nullptr, "libtickwell_luajit.so",
      "tickwell_luajit_preload"},
     {"Py_Initialize", nullptr, "libtickwell_cpython.so",
@@ -45,7 +47,8 @@ void* OpenBesideThisLibrary(const char* library) {
 
 }  // namespace
 
-void AttachToRuntimes() {
+bool AttachToRuntimes(bool wants_allocations) {
+  bool reports_allocations = false;
   for (const Adapter& adapter : kAdapters) {
     if (!IsExported(adapter.telltale) || IsExported(adapter.unless)) continue;
     void* library = OpenBesideThisLibrary(adapter.library);
@@ -53,9 +56,17 @@ void AttachToRuntimes() {
     const char* problem = entry != nullptr
                               ? reinterpret_cast<const char* (*)()>(entry)()
                               : dlerror();
-    if (problem != nullptr) Warn(problem);
+    if (problem != nullptr) {
+      Warn(problem);
+    } else if (wants_allocations &&
+               adapter.allocations_entry_point != nullptr) {
+      reinterpret_cast<void (*)(decltype(&Warn))>(
+          dlsym(library, adapter.allocations_entry_point))(Warn);
+      reports_allocations = true;
+    }
   }
   dlerror();  // The program must not find our failures there.
+  return reports_allocations;
 }
 
 }  // namespace tickwell::preload

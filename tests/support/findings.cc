@@ -11,19 +11,36 @@
 
 namespace tickwell::testing {
 
-Findings::Findings(Profile profile) : profile_(std::move(profile)) {
+namespace {
+
+std::string DescribeLabels(const Profile& profile, LabelSetId set) {
+  std::vector<std::string> labels;
+  for (const Label& label : profile.label_sets[set]) {
+    labels.push_back(fmt::format("{}={}", profile.strings[label.key],
+                                 profile.strings[label.value]));
+  }
+  std::sort(labels.begin(), labels.end());
+  return fmt::to_string(fmt::join(labels, " "));
+}
+
+}  // namespace
+
+Findings::Findings(Profile profile, size_t column)
+    : profile_(std::move(profile)) {
   for (const Thread& thread : profile_.threads) {
     const Samples& samples = thread.samples;
-    std::map<std::pair<StackId, StringId>, double> weights;
+    std::map<std::tuple<StackId, StringId, LabelSetId>, double> weights;
     for (size_t i = 0; i < samples.size(); ++i) {
-      weights[{samples.stacks[i], samples.vm_states[i]}] +=
-          samples.weights[0][i];
+      weights[{samples.stacks[i], samples.vm_states[i], samples.labels[i]}] +=
+          samples.weights[column][i];
     }
     for (const auto& [key, weight] : weights) {
+      const auto& [leaf, vm_state, labels] = key;
       Row row = {.thread = thread.name,
-                 .vm_state = std::string(profile_.strings[key.second]),
+                 .vm_state = std::string(profile_.strings[vm_state]),
+                 .labels = DescribeLabels(profile_, labels),
                  .weight = weight};
-      for (StackId stack = key.first; stack != StackId::kEmpty;
+      for (StackId stack = leaf; stack != StackId::kEmpty;
            stack = profile_.stacks.parent(stack)) {
         const Frame& frame = profile_.frames[profile_.stacks.frame(stack)];
         if (frame.is_runtime_internal) continue;
@@ -41,11 +58,11 @@ Findings::Findings(Profile profile) : profile_(std::move(profile)) {
   }
 }
 
-Findings Findings::OfFile(const std::string& path) {
+Findings Findings::OfFile(const std::string& path, size_t column) {
   Result<Profile> profile = ReadFile(path).and_then(
       [&](const std::string& bytes) { return DecodeTw(bytes, path); });
   if (!profile) throw std::runtime_error(profile.error().message);
-  return Findings(std::move(*profile));
+  return Findings(std::move(*profile), column);
 }
 
 double Findings::Self(std::string_view function) const {
@@ -72,6 +89,10 @@ double Findings::Under(const std::vector<std::string>& functions) const {
 
 double Findings::InThread(std::string_view name) const {
   return Share([&](const Row& row) { return row.thread == name; });
+}
+
+double Findings::Labelled(std::string_view labels) const {
+  return Share([&](const Row& row) { return row.labels == labels; });
 }
 
 double Findings::InState(std::string_view vm_state) const {

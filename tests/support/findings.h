@@ -17,15 +17,17 @@ class Findings {
   struct Row {
     std::string thread;
     std::string vm_state;
+    std::string labels;              // "a=1 b=2", in order.
     std::vector<std::string> names;  // Root first.
     uint32_t leaf_line = 0;
     Category leaf_category = Category::kOther;
     double weight = 0;
   };
 
-  explicit Findings(Profile profile);
+  // `column` is that of the weights.
+  explicit Findings(Profile profile, size_t column = 0);
   // Throws std::runtime_error unless it is a .tw file.
-  static Findings OfFile(const std::string& path);
+  static Findings OfFile(const std::string& path, size_t column = 0);
 
   // Shares of all weight, from 0 to 1.
   double Self(std::string_view function) const;
@@ -35,6 +37,7 @@ class Findings {
   double Under(const std::vector<std::string>& functions) const;
   double Total(const std::string& function) const { return Under({function}); }
   double InThread(std::string_view name) const;
+  double Labelled(std::string_view labels) const;
   double InState(std::string_view vm_state) const;
 
   uint64_t Count(std::string_view counter) const;

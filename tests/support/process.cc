@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
@@ -35,6 +36,16 @@ Scratch::~Scratch() {
 
 std::string Scratch::Path(std::string_view name) const {
   return fmt::format("{}/{}", folder_, name);
+}
+
+std::vector<std::string> Scratch::List(std::string_view prefix) const {
+  std::vector<std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+    if (entry.path().filename().native().starts_with(prefix))
+      paths.push_back(entry.path());
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
 }
 
 std::string Scratch::Write(std::string_view name,

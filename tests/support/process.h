@@ -19,6 +19,8 @@ class Scratch {
 
   const std::string& folder() const { return folder_; }
   std::string Path(std::string_view name) const;
+  // The paths of its files whose names start so, in order.
+  std::vector<std::string> List(std::string_view prefix) const;
   // Returns the file's path.
   std::string Write(std::string_view name, std::string_view bytes) const;
 

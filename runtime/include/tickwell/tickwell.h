@@ -47,7 +47,8 @@ typedef struct tw_profile tw_profile;
 
 enum {
   TW_MODE_CPU = 0,
-  TW_MODE_WALL = 1 /* Adds the time that threads spend blocked. */
+  TW_MODE_WALL = 1, /* Adds the time that threads spend blocked. */
+  TW_MODE_ALLOC = 2 /* Bytes instead of time: see tw_allocated. */
 };
 
 enum {
@@ -81,6 +82,19 @@ typedef struct tw_profile_options {
   uint32_t frequency_hz; /* Default 1,000. */
   uint32_t duration_ms;  /* Stops by itself after this long. Default: never. */
 
+  /* With either of these the profile is a series of windows. Each goes to a
+   * file of its own, named by putting its start in `path`: app.tw gives
+   * app.20240131T120000.000Z.tw. The extension chooses the format, as for
+   * tw_profile_save. The profile itself holds the latest window at most.
+   *
+   * Windows end at multiples of `rotate_ms` on the wall clock, with no gap.
+   * With `toggle_signal` nothing is recorded until the process gets that
+   * signal, and each one after that stops or starts a window. The host must
+   * have no handler for it, and from then on it never ends the process. */
+  uint32_t rotate_ms; /* 100 at least. */
+  int32_t toggle_signal;
+  uint32_t keep; /* Removes this profile's older windows. Default: none. */
+
   /* Profiles that run at once share these, and TW_PROFILE_NO_THREAD. The first
    * one sets them; a later one that asks for others gets TW_CONFLICT. */
   uint32_t engine; /* TW_ENGINE_*; MANUAL goes with any other. */
@@ -89,6 +103,12 @@ typedef struct tw_profile_options {
   /* The share of a thread's time that sampling it may take; past that its rate
    * is lowered. Default 10. */
   uint32_t overhead_percent;
+  /* For all running profiles together. At the limit they give up the timeline,
+   * and then put new stacks under [over limit]. Default 256. */
+  uint32_t memory_limit_mb;
+  /* The mean number of bytes between samples of allocations. Default 262,144.
+   */
+  uint32_t allocation_interval;
 } tw_profile_options;
 
 /* Starts sampling every thread of the process. `options` may be null. In a
@@ -128,7 +148,8 @@ typedef struct tw_line_ticks {
   uint64_t self_ns;
 } tw_line_ticks;
 
-/* One function, reached by one path. Children are heaviest first. */
+/* One function, reached by one path. Children are heaviest first. With
+ * TW_MODE_ALLOC, what is called `_ns` is bytes allocated. */
 typedef struct tw_node {
   size_t size;
   const char* name;
@@ -428,7 +449,8 @@ static inline void tw_pop_to(tw_stack* stack, uint32_t depth) {
 enum {
   TW_WALK_IN_HANDLER = 0,
   TW_WALK_IN_SAFEPOINT = 1,
-  TW_WALK_BLOCKED_THREAD = 2
+  TW_WALK_BLOCKED_THREAD = 2,
+  TW_WALK_IN_ALLOCATION = 3 /* There is no safepoint to wait for. */
 };
 
 typedef struct tw_native_frame {
@@ -478,6 +500,97 @@ void tw_walk_note(tw_walk* walk, uint64_t id, const void* note, size_t size);
 /* Runs the walker of a stack that this thread has entered, and completes the
  * ticks for which it answered TW_WALK_AT_SAFEPOINT. */
 tw_status tw_safepoint(tw_stack* stack);
+
+/* ---- Labels and markers -------------------------------------------------- */
+
+/* Later samples of the calling thread carry this label, such as a tenant or a
+ * request. A null `value` removes it, and a null `key` removes all. A thread
+ * may have 64, of up to 4,096 bytes for each key and value. */
+tw_status tw_thread_set_label(const char* key, const char* value);
+
+/* The same for a coroutine, on whichever thread has entered its stack. Its
+ * labels are added to those of the stacks around it and of the thread, and
+ * replace any with the same key. */
+tw_status tw_stack_set_label(tw_stack* stack, const char* key,
+                             const char* value);
+
+/* The same for coroutines that have no tw_stack because a walker finds them.
+ * The walker tells which are running, innermost first and 32 at most, by the
+ * runtime's own ids. Remove a coroutine's labels when it dies. */
+tw_status tw_coroutine_set_label(tw_vm* vm, uint64_t coroutine, const char* key,
+                                 const char* value);
+void tw_walk_coroutine(tw_walk* walk, uint64_t coroutine); /* Signal-safe. */
+
+/* The clock that markers use. Signal-safe. */
+uint64_t tw_now_ns(void);
+
+/* Marks the calling thread's timeline from `start_ns` until now or, if that is
+ * zero, at this instant. `detail` may be null. Each text may have 4,096 bytes.
+ * It does nothing unless a profile is running. */
+tw_status tw_marker_add(const char* name, const char* detail,
+                        uint64_t start_ns);
+
+/* ---- Allocations: for TW_MODE_ALLOC profiles ----------------------------- */
+
+/* One allocator's share of the sampling. One thread at a time may use it, so
+ * make one for each heap that has a lock, or for each thread. A block may be
+ * freed through another than the one that allocated it. The fields are for the
+ * inline functions below. */
+typedef struct tw_heap {
+  size_t size;
+  int64_t bytes_until_sample;
+  const uint64_t* sampled_bits;
+  uintptr_t bit_mask;
+} tw_heap;
+
+tw_status tw_heap_create(tw_heap** heap);
+void tw_heap_destroy(tw_heap* heap); /* Accepts null. */
+
+/* Called by the inline functions below. `to` is null for a free. */
+void tw_report_allocation(tw_heap* heap, const void* block, size_t bytes);
+void tw_report_move(const void* from, const void* to);
+
+/* Call it after each allocation, where the VM's stack can be walked. Now and
+ * then it takes a sample, and may drain ticks. */
+static inline void tw_allocated(tw_heap* heap, const void* block,
+                                size_t bytes) {
+  if (heap &&
+      __builtin_expect((heap->bytes_until_sample -= (int64_t)bytes) < 0, 0)) {
+    tw_report_allocation(heap, block, bytes);
+  }
+}
+
+/* Lets an allocator end in a tail call. If this returns non-zero, it has
+ * counted the bytes that are about to be allocated; otherwise call
+ * tw_allocated. */
+static inline int tw_skip_allocation(tw_heap* heap, size_t bytes) {
+  if (!heap) return 1;
+  const int64_t left = heap->bytes_until_sample - (int64_t)bytes;
+  if (left < 0) return 0;
+  heap->bytes_until_sample = left;
+  return 1;
+}
+
+/* Likewise: if this returns zero, tw_moved and tw_freed would do nothing. */
+static inline int tw_may_be_sampled(const tw_heap* heap, const void* block) {
+  if (!heap) return 0;
+  const uintptr_t bit = (uintptr_t)block >> 4 & heap->bit_mask;
+  const uint64_t word =
+      __atomic_load_n(&heap->sampled_bits[bit / 64], __ATOMIC_RELAXED);
+  return (int)(word >> bit % 64 & 1);
+}
+
+/* For a collector that moves blocks. Call it before `from` can be reused. */
+static inline void tw_moved(const tw_heap* heap, const void* from,
+                            const void* to) {
+  if (__builtin_expect(tw_may_be_sampled(heap, from), 0))
+    tw_report_move(from, to);
+}
+
+/* Call it before the block can be reused. */
+static inline void tw_freed(const tw_heap* heap, const void* block) {
+  tw_moved(heap, block, NULL);
+}
 
 /* ---- A sampler of the runtime's own: for TW_ENGINE_MANUAL profiles ------- */
 

@@ -13,13 +13,15 @@ struct Deleter {
   void operator()(tw_profile* profile) const { tw_profile_free(profile); }
   void operator()(tw_vm* vm) const { tw_vm_destroy(vm); }
   void operator()(tw_stack* stack) const { tw_stack_destroy(stack); }
+  void operator()(tw_heap* heap) const { tw_heap_destroy(heap); }
 };
 
 using Profile = std::unique_ptr<tw_profile, Deleter>;
 using Vm = std::unique_ptr<tw_vm, Deleter>;  // Must outlive its stacks.
 using Stack = std::unique_ptr<tw_stack, Deleter>;
+using Heap = std::unique_ptr<tw_heap, Deleter>;
 
-// These three set `size`, and return null on failure; see tw_last_error.
+// These set `size`, and return null on failure; see tw_last_error.
 
 inline Profile StartProfile(tw_profile_options options = {}) {
   options.size = sizeof(options);
@@ -40,6 +42,12 @@ inline Stack CreateStack(tw_vm* vm, tw_stack_options options = {}) {
   tw_stack* stack = nullptr;
   tw_stack_create(vm, &options, &stack);
   return Stack(stack);
+}
+
+inline Heap CreateHeap() {
+  tw_heap* heap = nullptr;
+  tw_heap_create(&heap);
+  return Heap(heap);
 }
 
 // A frame on the shadow stack.

@@ -1,7 +1,7 @@
 /* Tickwell for programs that embed Lua 5.4 (releases 5.4.4 to 5.4.8, 64-bit).
  * Link with -ltickwell_lua -ltickwell. Profiles are started with tickwell.h.
  *
- * Lua's stack is only read: no hook is set and no function is replaced. */
+ * Lua's stack is only read: no hook is set. */
 
 #ifndef TICKWELL_TICKWELL_LUA_H_
 #define TICKWELL_TICKWELL_LUA_H_
@@ -19,7 +19,12 @@ struct lua_State;
  * over. Returns TW_UNAVAILABLE for a build of Lua that it does not know. */
 tw_status tw_lua_attach(struct lua_State* state);
 
-/* Why this thread's latest call of tw_lua_attach failed. */
+/* Attaches the state, and reports its allocations to TW_MODE_ALLOC profiles
+ * until lua_close. This wraps the state's allocator, so lua_getallocf then
+ * gives the wrapper and its user pointer. */
+tw_status tw_lua_track_allocations(struct lua_State* state);
+
+/* Why this thread's latest call of one of those two failed. */
 const char* tw_lua_last_error(void);
 
 /* lua_resume, with the coroutine shown in samples. Coroutines that Lua code

@@ -26,20 +26,6 @@ TW_ON_BOTH_ENGINES(HazardsTest);
 
 constexpr tw_profile_options kTopRate = {.frequency_hz = 10'000};
 
-// Returns the child's wait status, which is 0 if `work` returned true.
-template <typename Work>
-int InChild(Work work) {
-  fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    exit(work() ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status;
-}
-
 TEST_P(HazardsTest, ErrnoSurvivesAWalkerThatFails) {
   int unused = 0;
   const auto walk = [](void*, void*, tw_walk*) {

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <ctime>
 
@@ -37,6 +39,20 @@ inline Findings Saved(const tw::Profile& profile) {
 inline Findings Finish(const tw::Profile& profile) {
   EXPECT_EQ(tw_profile_stop(profile.get()), TW_OK) << tw_last_error();
   return Saved(profile);
+}
+
+// Returns the child's wait status, which is 0 if `work` returned true.
+template <typename Work>
+int InChild(Work work) {
+  fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    exit(work() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
 }
 
 // A VM whose frame ids are letters, each named after itself, and a stack of it

@@ -1,0 +1,59 @@
+// AllocationSampler chooses which allocations become samples, and remembers
+// those blocks until they are freed.
+//
+// A heap's bytes are laid end to end, with sampling points at random gaps of a
+// half to one and a half intervals. A block weighs one interval for each point
+// in it, so its expected weight is its size. Such gaps cannot fall in step with
+// a loop, and leave totals far steadier than exponential ones would.
+//
+// Threads: any, each with a heap that no other is using.
+
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "profiler/base/tables.h"
+#include "tickwell/tickwell.h"
+
+namespace tickwell {
+
+struct SampledHeap : tw_heap {
+  uint64_t seed = 0;
+  uint32_t generation = 0;  // Of the interval that its countdown is for.
+};
+
+class AllocationSampler {
+ public:
+  SampledHeap MakeHeap();
+
+  // Zero stops the sampling, and forgets every block. One thread at a time.
+  void SetInterval(uint32_t bytes);
+
+  // For a block that took the heap's countdown below zero. Sets the countdown
+  // again, and returns the block's weight, which is zero if it is no sample.
+  uint64_t Weigh(SampledHeap& heap, uint64_t bytes) const;
+
+  // Each returns the serial of a block that is now gone, or zero: for Track and
+  // a move, one that lay at the new address and was never reported as freed.
+  uint64_t Track(uintptr_t address, uint64_t& serial);
+  uint64_t Move(uintptr_t from, uintptr_t to);
+
+  std::mutex& mutex_for_fork() { return mutex_; }
+
+ private:
+  uint64_t Place(uintptr_t address, uint64_t serial);
+  uint64_t Remove(uintptr_t address);
+
+  std::atomic<uint32_t> interval_ = 0;
+  std::atomic<uint32_t> generation_ = 0;
+  std::atomic<uint64_t> heaps_made_ = 0;
+
+  std::mutex mutex_;
+  Map<uintptr_t, uint64_t, "sampled blocks"> serials_;
+  Map<uintptr_t, uint64_t, "sampled blocks by bit"> counts_;
+  uint64_t last_serial_ = 0;
+};
+
+}  // namespace tickwell
