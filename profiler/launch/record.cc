@@ -10,7 +10,6 @@
 
 #include "profiler/base/files.h"
 #include "profiler/launch/child.h"
-#include "profiler/launch/node.h"
 #include "profiler/launch/parts_folder.h"
 #include "profiler/launch/window_gatherer.h"
 #include "profiler/record/linux_clock.h"
@@ -33,7 +32,6 @@ struct Launch {
   std::string preload;
   std::string first_file;
   std::string rate_warning;
-  bool needs_node_flags = false;
   std::optional<WindowFiles> windows;
 };
 
@@ -91,7 +89,6 @@ Result<Launch> PrepareLaunch(const RecordOptions& options,
       .first_file = is_stream ? parts.PathOf("first")
                               : fs::absolute(options.output, error).native(),
       .rate_warning = *rate_warning,
-      .needs_node_flags = NeedsNodeFlags(program, options.command),
       .windows = std::move(windows)};
 }
 
@@ -114,12 +111,6 @@ void SetChildEnvironment(const RecordOptions& options, const Launch& launch,
                          const PartsFolder& parts) {
   using namespace preload;
   ExtendVariable("LD_PRELOAD", launch.preload);
-  if (launch.needs_node_flags) {
-    ExtendVariable(
-        "LD_PRELOAD",
-        fs::path(launch.preload).replace_filename(kNodeLibraryName).native());
-    SetNodeEnvironment(parts.path());
-  }
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   ExtendVariable("ASAN_OPTIONS", "verify_asan_link_order=0");
   SetVariable(kFolderVariable, parts.path());

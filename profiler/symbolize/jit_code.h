@@ -35,6 +35,8 @@ struct JitLog {
   std::vector<JitCode> code;  // Oldest first.
   std::vector<JitLine> lines;
   bool has_times = false;
+  // Each piece is a copy of part of a module, and is named "ADDRESS path".
+  bool lists_copies = false;
   Damage damage;
 };
 

@@ -70,6 +70,9 @@ class DumpReader {
     for (ByteReader dump(bytes, offset); !dump.empty();) {
       offset = bytes.size() - dump.rest().size();
       const auto header = dump.Read<RecordHeader>();
+      // Space that a writer had set aside, as ours for Node does.
+      if (dump.ok() && bytes.find_first_not_of('\0', offset) == bytes.npos)
+        return;
       if (dump.ok() && header.size < sizeof header) {
         return log_.damage.Note(log_.path, "the record at byte {} has size {}",
                                 offset, header.size);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -86,7 +87,9 @@ class JitNamer {
         [time_ns](const Occupant& other) { return other.from_ns <= time_ns; });
     Occupant& occupant = *(next - 1);
     if (!occupant.named) {
-      occupant.named = Name(*occupant.code, profile_.frames[frame]);
+      occupant.named = log_.lists_copies
+                           ? FindOriginal(*occupant.code, frame)
+                           : Name(*occupant.code, profile_.frames[frame]);
     }
     return {
         {&*occupant.named, 1},
@@ -139,6 +142,30 @@ class JitNamer {
     return profile_.frames.Intern(frame);
   }
 
+  // Gives a frame like the recorder's own there, for NameNativeFrames.
+  FrameId FindOriginal(const JitCode& copy, FrameId id) {
+    const size_t space = copy.name.find(' ');
+    const std::optional<uint64_t> start = ParseHex(copy.name.substr(0, space));
+    const std::string_view wanted = copy.name.substr(space + 1);
+    for (uint32_t row = 0; start && row < profile_.modules.size(); ++row) {
+      const ModuleId module{row};
+      const std::filesystem::path path =
+          profile_.strings[profile_.modules[module].path];
+      std::error_code error;
+      if (!std::filesystem::equivalent(path, wanted, error)) continue;
+      const uint64_t address =
+          *start + profile_.frames[id].address - copy.start;
+      const std::string file = path.filename();
+      return profile_.frames.Intern(
+          {.function = profile_.InternNativeFunction(
+               fmt::format("{}+{:#x}", file, address), file),
+           .category = Category::kNative,
+           .module = module,
+           .address = address});
+    }
+    return id;
+  }
+
   // Gives 0 for a line that was inlined from another file.
   static uint32_t LineAt(uint64_t offset, std::span<const JitLine> lines) {
     const auto next = std::partition_point(
@@ -173,6 +200,21 @@ Status CheckIsFromThisRun(const std::string& path, const struct stat& file,
 }
 
 using JitReader = JitLog (*)(std::string_view, const std::string&);
+
+JitLog ReadCopies(std::string_view text, const std::string& path) {
+  JitLog log = ReadPerfMap(text, path);
+  log.lists_copies = true;
+  return log;
+}
+
+struct JitFile {
+  const char* prefix;
+  const char* extension;
+  JitReader read;
+};
+constexpr JitFile kJitFiles[] = {{"jit", "dump", ReadJitDump},
+                                 {"perf", "map", ReadPerfMap},
+                                 {"copies", "map", ReadCopies}};
 
 // Returns whether there was such a file.
 bool ApplyFirstFile(const std::string& name, JitReader read,
@@ -225,12 +267,12 @@ Profile NameJitFrames(Profile profile,
     const uint64_t pid = thread.pid;
     if (!seen.insert(pid).second) continue;
     const std::vector<Thread*> threads = ThreadsOf(pid, profile);
-    if (UnnamedFrames(profile, threads).empty()) continue;
-    is_changed |= ApplyFirstFile(fmt::format("jit-{}.dump", pid), ReadJitDump,
-                                 folders, pid, profile);
-    if (UnnamedFrames(profile, threads).empty()) continue;
-    is_changed |= ApplyFirstFile(fmt::format("perf-{}.map", pid), ReadPerfMap,
-                                 folders, pid, profile);
+    for (const JitFile& file : kJitFiles) {
+      if (UnnamedFrames(profile, threads).empty()) break;
+      is_changed |= ApplyFirstFile(
+          fmt::format("{}-{}.{}", file.prefix, pid, file.extension), file.read,
+          folders, pid, profile);
+    }
   }
   return is_changed ? DropUnusedRows(std::move(profile)) : std::move(profile);
 }

@@ -21,6 +21,7 @@ void ApplyJitLog(JitLog log, uint64_t pid, Profile& profile);
 // Looks in `folders` for the jit-PID.dump and perf-PID.map of each process that
 // has such frames. The dump comes first, and the map names what it leaves. A
 // file that is older than the recording, or another user's, is not used.
+// Frames in the copies that runtime/node lists become their module's.
 Profile NameJitFrames(Profile profile, const std::vector<std::string>& folders);
 
 }  // namespace tickwell

@@ -1,4 +1,1 @@
-{
-  global: fdopen; fopen64; open64; setvbuf;
-  local: *;
-};
+{ global: tickwell_node_preload; local: *; };

@@ -28,6 +28,8 @@ constexpr Adapter kAdapters[] = {
      "tickwell_luajit_preload"},
     {"Py_Initialize", nullptr, "libtickwell_cpython.so",
      "tickwell_cpython_preload"},
+    {"node_module_register", nullptr, "libtickwell_node.so",
+     "tickwell_node_preload"},
 };
 
 bool IsExported(const char* symbol) {

@@ -93,6 +93,7 @@ TEST_F(NodeTest, ReportsKnownSharesWithNoFlagsAndLeavesNoFiles) {
   // Inlined into `spend`, the three would count as it.
   Record({"node", "--no-turbo-inlining", "app.js", "200000"});
   ExpectOneOptimisedFunction();
+  EXPECT_EQ(outcome_.err.find("jit-"), std::string::npos) << outcome_.err;
   EXPECT_TRUE(seen_["first"].lines.contains(3));
   EXPECT_EQ(RunIn(work_, {"ls", "-A"}), "app.js\n");
 
@@ -122,6 +123,44 @@ TEST_F(NodeTest, KnowsAScriptThatNodeRuns) {
   RunIn(work_, {"chmod", "+x", "app.js"});
   Record({"./app.js", "40000"});
   EXPECT_GT(seen_["first"].weight, 0);
+}
+
+TEST_F(NodeTest, FindsNodeBehindAShellThatSetsItsOptions) {
+  Record({"sh", "-c", "NODE_OPTIONS=--no-warnings node app.js 40000 && true"});
+  ExpectOneOptimisedFunction();
+  EXPECT_EQ(RunIn(work_, {"ls", "-A"}), "app.js\n");
+}
+
+TEST_F(NodeTest, NamesAWorkerAndShowsTheScriptNoFlags) {
+  Record({"node", "-e",
+          "new (require('worker_threads').Worker)('./app.js', {argv: [40000], "
+          "stdout: true}).stdout.resume(); "
+          "console.log(process.env.NODE_OPTIONS, process.execArgv.length)"});
+  EXPECT_EQ(outcome_.out, "undefined 2\n");
+  EXPECT_GT(seen_["first"].weight, 0);
+  EXPECT_EQ(RunIn(work_, {"ls", "-A"}), "app.js\n");
+}
+
+TEST_F(NodeTest, NamesTheBuiltinsThatCompiledCodeCalls) {
+  Record({"node", "-e",
+          "const map = new Map(); const stop = Date.now() + 600; "
+          "while (Date.now() < stop) for (let i = 0; i < 1e4; i++) "
+          "map.set(i, map.has(i))"});
+  std::set<std::string_view> names;
+  for (const Function& function : profile_.functions) {
+    names.insert(profile_.strings[function.name]);
+  }
+  EXPECT_TRUE(names.contains("MapPrototypeSet"));
+  EXPECT_LT(std::ranges::count_if(
+                names, [](auto name) { return name.starts_with("0x"); }),
+            5);
+}
+
+TEST_F(NodeTest, KeepsTheLogOnlyIfNodeItselfIsAskedForIt) {
+  Record({"node", "app.js", "1", "", "--log-level=3", "--perf-prof"});
+  EXPECT_EQ(RunIn(work_, {"ls", "-A"}), "app.js\n");
+  Record({"node", "-r", "os", "--prof", "app.js", "1"});
+  EXPECT_TRUE(RunIn(work_, {"ls", "-A"}).ends_with("-v8.log\n"));
 }
 
 TEST_F(NodeTest, ReadsThePerfMapThatTheUserAsksFor) {
