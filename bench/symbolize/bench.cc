@@ -1,7 +1,7 @@
 // Symbolizes 100,000 random addresses in a new process, beside llvm-symbolizer
 // and addr2line, and compares the answers with llvm-symbolizer's.
 //
-// With no argument it measures glibc, and then Node. Given a binary, it
+// With no argument it measures glibc. Given a binary, it
 // measures that, and fails unless the answers agree.
 
 #include <dlfcn.h>
@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "bench/harness/harness.h"
-#include "bench/symbolize/node_slowdown.h"
 #include "profiler/symbolize/demangle.h"
 #include "profiler/symbolize/elf_file.h"
 #include "profiler/symbolize/symbolizer.h"
@@ -136,5 +135,4 @@ int main(int argc, char** argv) {
   Dl_info libc = {};
   dladdr(stdout, &libc);
   tickwell::bench::Measure(libc.dli_fname);
-  tickwell::bench::MeasureNodeSlowdown();
 }

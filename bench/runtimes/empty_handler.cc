@@ -1,0 +1,49 @@
+// Preloaded into a runtime, to give it the clocks of a profiler but no work.
+//
+// With EMPTY_HANDLER=always, it starts the clocks and an idle thread. With
+// EMPTY_HANDLER=FILE under `tickwell record`, it stands before the recorder's
+// handler, and calls it only while the file's first byte is not zero.
+
+#include "bench/record/empty_handler.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
+#include "bench/harness/handler_tap.h"
+
+namespace tickwell::bench {
+namespace {
+
+const volatile char* calls_profiler = nullptr;
+
+void Tap(int signal, siginfo_t* info, void* context) {
+  if (*calls_profiler != 0) HandlerTap::CallProfiler(signal, info, context);
+}
+
+// Neither object is destroyed, so that both last until the process ends.
+[[gnu::constructor]] void Start() {
+  const char* setting = getenv("EMPTY_HANDLER");
+  if (setting == nullptr) return;
+  if (std::string_view(setting) == "always") {
+    std::thread(pause).detach();
+    new EmptyHandler(BestEngine());
+    return;
+  }
+  struct sigaction action = {};
+  sigaction(SIGURG, nullptr, &action);
+  if (action.sa_handler == SIG_DFL) return;  // This is `tickwell` itself.
+  const int fd = open(setting, O_RDONLY | O_CLOEXEC);
+  void* flag = mmap(nullptr, 1, PROT_READ, MAP_SHARED, fd, 0);
+  if (flag == MAP_FAILED) abort();
+  close(fd);
+  calls_profiler = static_cast<const char*>(flag);
+  new HandlerTap(SIGURG, Tap);
+}
+
+}  // namespace
+}  // namespace tickwell::bench
