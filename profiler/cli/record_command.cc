@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "profiler/cli/command.h"
+#include "profiler/cli/progress.h"
 #include "profiler/formats/save.h"
 #include "profiler/launch/record.h"
 #include "profiler/report/text.h"
@@ -109,13 +110,22 @@ Status CheckRecordOptions(const RecordOptions& options) {
 Result<int> RunRecord(RecordOptions& options) {
   TW_RETURN_IF_ERROR(CheckRecordOptions(options));
   RecordSummary summary;
-  options.warn = [&](std::string_view warning) { summary.WarnOnce(warning); };
+  std::optional<Progress> progress;
+  options.on_command_end = [&] {
+    progress.emplace("naming frames and writing " + options.output);
+  };
+  options.warn = [&](std::string_view warning) {
+    progress.reset();
+    summary.WarnOnce(warning);
+  };
   options.save = [&](const Profile& profile, const std::string& path) {
+    progress.reset();
     return SaveProfile(profile, FormatByExtension(path).value_or(Format::kTw),
                        path)
         .map([&] { summary.Add(profile, path); });
   };
   const auto recorded = Record(options);
+  progress.reset();
   if (!recorded) {
     fmt::print(stderr, "tickwell: {}\n", recorded.error().message);
     return recorded.error().exit_code;

@@ -208,6 +208,7 @@ tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options) {
       *program, options.command,
       [&] { SetChildEnvironment(options, *launch, parts); }, nullptr);
   TW_RETURN_IF_ERROR(exit_code);
+  options.on_command_end();
   return Recorded{*exit_code, FinishFile(options, *launch, parts)};
 }
 

@@ -33,6 +33,8 @@ struct RecordOptions {
 
   // Told what the user should know before the command ends.
   std::function<void(std::string_view)> warn;
+  // Called before the one file of a recording without windows is finished.
+  std::function<void()> on_command_end;
   // Writes the profile, or one window of it, to `path`.
   std::function<Status(const Profile&, const std::string& path)> save;
 

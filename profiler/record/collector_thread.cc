@@ -72,7 +72,7 @@ bool CollectorThread::Sync(int64_t timeout_ns) {
 void CollectorThread::Run() {
   const LibraryScope scope;
   tid_ = gettid();
-  prctl(PR_SET_NAME, "tickwell");
+  prctl(PR_SET_NAME, "tickwell");  // The CPython adapter goes by this name.
   has_own_descriptors_ = UseOwnDescriptors();
   while (true) {
     const uint32_t requests = wake_requests;

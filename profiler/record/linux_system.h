@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdint>
 #include <ctime>
 #include <optional>
@@ -65,6 +66,20 @@ ThreadPosition ReadThreadPosition(pid_t tid);
 // Gives the calling thread an empty descriptor table of its own, out of the
 // host's reach and limit. False if the system refuses.
 bool UseOwnDescriptors();
+
+// While one lives, a write by this thread that would raise SIGXFSZ or SIGPIPE,
+// and so end the host, only fails.
+class QuietWrites {
+ public:
+  QuietWrites();
+  QuietWrites(const QuietWrites&) = delete;
+  QuietWrites& operator=(const QuietWrites&) = delete;
+  ~QuietWrites();
+
+ private:
+  sigset_t previous_mask_;
+  sigset_t pending_before_;
+};
 
 // Returns when `word` is not `expected`, after `timeout_ns`, or for no reason.
 SIGNAL_SAFE void FutexWait(const std::atomic<uint32_t>& word, uint32_t expected,

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "profiler/base/files.h"
+#include "profiler/record/linux_system.h"
 
 namespace tickwell {
 
@@ -76,6 +77,7 @@ Status LiveFile::Append(std::string_view bytes) {
                       0666);
   if (fd < 0) return FailWithErrno("write", path_);
   const absl::Cleanup closer = [fd] { close(fd); };
+  const QuietWrites quiet;
   if (!WriteAll(fd, bytes)) return FailWithErrno("write", path_);
   return {};
 }

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "profiler/record/counters.h"
 #include "runtime/api/boundary.h"
 
@@ -15,9 +13,15 @@ namespace {
 
 tw_status SetLastError(tw_status status, const char* function,
                        std::string_view message) noexcept {
-  *fmt::format_to_n(last_error, sizeof(last_error) - 1, "{}: {}", function,
-                    message)
-       .out = '\0';
+  // By hand, since signal-safe calls come here too.
+  size_t used = 0;
+  for (const std::string_view part :
+       {std::string_view(function), std::string_view(": "), message}) {
+    for (const char letter : part) {
+      if (used < sizeof(last_error) - 1) last_error[used++] = letter;
+    }
+  }
+  last_error[used] = '\0';
   return status;
 }
 

@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -7,6 +5,7 @@
 #include "profiler/base/files.h"
 #include "profiler/formats/firefox_writer.h"
 #include "profiler/formats/folded_writer.h"
+#include "profiler/formats/format_names.h"
 #include "profiler/formats/gzip.h"
 #include "profiler/formats/pprof_writer.h"
 #include "profiler/model/tw_writer.h"
@@ -23,55 +22,40 @@ struct tw_profile {
 namespace tickwell::api {
 namespace {
 
-struct HostFormat {
-  const char* name;
-  Result<std::string> (*encode)(const Profile&);
-  std::array<std::string_view, 3> extensions;
-};
+using Encoder = Result<std::string> (*)(const Profile&);
 
-constexpr HostFormat kHostFormats[] = {
-    {"tw",
-     [](const Profile& profile) -> Result<std::string> {
-       return EncodeTw(profile);
-     }},
-    {"folded", EncodeFolded, {".folded", ".folded.gz"}},
-    {"pprof", EncodePprof, {".pprof", ".pb.gz", ".pb"}},
-    {"firefox", EncodeFirefox, {".json", ".json.gz"}},
-};
-
-bool HasExtension(std::string_view path, std::string_view extension) {
-  return !extension.empty() && path.size() >= extension.size() &&
-         strncasecmp(path.data() + path.size() - extension.size(),
-                     extension.data(), extension.size()) == 0;
+// Null for the formats that only the command writes.
+Encoder EncoderOf(std::optional<Format> format) {
+  if (format == Format::kFolded) return EncodeFolded;
+  if (format == Format::kPprof) return EncodePprof;
+  if (format == Format::kFirefox) return EncodeFirefox;
+  if (format != Format::kTw) return nullptr;
+  return [](const Profile& profile) -> Result<std::string> {
+    return EncodeTw(profile);
+  };
 }
 
-const HostFormat* ChooseFormat(const char* name, std::string_view path) {
-  for (const HostFormat& format : kHostFormats) {
-    if (name != nullptr && strcasecmp(name, format.name) == 0) return &format;
-    for (const std::string_view extension : format.extensions) {
-      if (name == nullptr && HasExtension(path, extension)) return &format;
-    }
-  }
-  return name == nullptr ? &kHostFormats[0] : nullptr;
+Format FormatOfFile(std::string_view path) {
+  const std::optional<Format> format = FormatByExtension(path);
+  return EncoderOf(format) != nullptr ? *format : Format::kTw;
 }
 
-Status SaveAs(const Profile& profile, const HostFormat& format,
-              const std::string& path) {
-  Result<std::string> bytes = format.encode(profile);
-  if (bytes && HasExtension(path, ".gz") && !IsGzipped(*bytes)) {
+Status SaveAs(const Profile& profile, Encoder encode, const std::string& path) {
+  Result<std::string> bytes = encode(profile);
+  if (bytes && HasGzipExtension(path) && !IsGzipped(*bytes)) {
     bytes = Gzip(*bytes);
   }
   TW_RETURN_IF_ERROR(bytes);
+  const QuietWrites quiet;
   return WriteFile(path, *bytes);
 }
 
 SaveWindow SaverFor(const char* path) {
-  const HostFormat* format = ChooseFormat(nullptr, path != nullptr ? path : "");
-  if (format == &kHostFormats[0] &&
-      (path == nullptr || !HasExtension(path, ".gz")))
-    return {};
+  if (path == nullptr) return {};
+  const Format format = FormatOfFile(path);
+  if (format == Format::kTw && !HasGzipExtension(path)) return {};
   return [format](const Profile& window, const std::string& file) {
-    return SaveAs(window, *format, file);
+    return SaveAs(window, EncoderOf(format), file);
   };
 }
 
@@ -135,7 +119,8 @@ tw_status tw_profile_save(tw_profile* profile, const char* path,
                           const char* format) {
   return Guard(__func__, [&]() -> Outcome {
     if (profile == nullptr || path == nullptr) return NullArgument();
-    const HostFormat* chosen = ChooseFormat(format, path);
+    const Encoder chosen = EncoderOf(format != nullptr ? FormatByName(format)
+                                                       : FormatOfFile(path));
     if (chosen == nullptr) {
       return Refuse(TW_INVALID_ARGUMENT,
                     "unknown format \"{}\"; use tw, folded, pprof or firefox",
@@ -144,8 +129,8 @@ tw_status tw_profile_save(tw_profile* profile, const char* path,
     Recorder& recorder = Recorder::Get();
     Run& run = *profile->run;
     return AsIoOutcome(recorder.IsRunning(run)
-                           ? SaveAs(recorder.Snapshot(run), *chosen, path)
-                           : SaveAs(run.result, *chosen, path));
+                           ? SaveAs(recorder.Snapshot(run), chosen, path)
+                           : SaveAs(run.result, chosen, path));
   });
 }
 

@@ -43,14 +43,14 @@ TEST_F(AlwaysOnTest, PprofWindowsAppearWhileTheCommandRunsAndFewAreKept) {
 }
 
 TEST_F(AlwaysOnTest, ASignalToTickwellStartsAndStopsTheRecording) {
-  const Outcome run = Record(Lua(R"(
+  const Outcome run = Record(Lua(R"lua(
       local function burn() local stop = os.clock() + 0.2; while os.clock() < stop do for _ = 1, 1e5 do end end end
       local function before() burn() end
       local function during() burn() end
       local function after() burn() end
       local parent = io.open("/proc/self/stat"):read("a"):match("%) %a (%d+)")
       local function toggle() os.execute("kill -USR2 " .. parent .. "; sleep 0.5") end
-      before(); toggle(); during(); toggle(); after())"),
+      before(); toggle(); during(); toggle(); after())lua"),
                              {"--toggle-signal", "USR2"});
   ASSERT_EQ(run.exit_code, 0) << run.err;
   ASSERT_EQ(scratch_.List("out.").size(), 1U) << run.err;

@@ -43,8 +43,8 @@ TEST_F(LuaModuleTest, AllocatedAndLiveBytesAreThoseThatLuaCounts) {
   EXPECT_EQ(live.Total("wasted"), 0);
   const std::string report =
       RunTickwell({"report", output_, "--sample-type", "inuse_space"}).out;
-  EXPECT_TRUE(Has(report, "kept")) << report;
-  EXPECT_FALSE(Has(report, "wasted")) << report;
+  EXPECT_TRUE(Has(report, "MiB  kept")) << report;
+  EXPECT_FALSE(Has(report, "MiB  wasted")) << report;
 }
 
 TEST_F(LuaModuleTest, AProgramThatReportsNoAllocationsIsToldSo) {

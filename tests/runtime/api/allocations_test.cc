@@ -46,9 +46,9 @@ TEST_F(AllocationsTest, AgreesWithAListOfBlocksWhenEachIsSampled) {
     std::mt19937_64 random(seed);
     const Scratch scratch;
     const std::string path = scratch.Path("live.tw");
-    const tw::Profile profile =
-        StartCounting(1, {.path = path.c_str(),
-                          .flags = seed % 2 == 0 ? 0U : TW_PROFILE_NO_THREAD});
+    const tw::Profile profile = StartCounting(
+        1, {.path = path.c_str(),
+            .flags = seed % 2 == 0 ? 0 : uint32_t{TW_PROFILE_NO_THREAD}});
     std::vector<std::pair<const void*, size_t>> live;
     double allocated = 0;
     for (int step = 0; step < 3000; ++step) {

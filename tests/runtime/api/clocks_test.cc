@@ -123,6 +123,68 @@ TEST_P(ClocksTest, AWalkerSlowerThanThePeriodLowersTheRate) {
   EXPECT_TRUE(found.Warns("overhead limit lowered the rate"));
 }
 
+TEST_P(ClocksTest, WorkInStepWithTheKernelsTickIsSeenOrWarnedOf) {
+  const tw::Profile profile = Start();
+  const double before_ms = ThreadCpuMs();
+  constexpr uint64_t kStepNs = 4'000'000;
+  for (int turn = 0; turn < 150; ++turn) {
+    Burn(2);
+    const uint64_t next_ns = (tw_now_ns() / kStepNs + 1) * kStepNs;
+    const timespec next = {time_t(next_ns / 1'000'000'000),
+                           long(next_ns % 1'000'000'000)};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, nullptr);
+  }
+  const double used_ns = 1e6 * (ThreadCpuMs() - before_ms);
+  const Findings found = Finish(profile);
+  EXPECT_TRUE(found.weight() > 0.65 * used_ns || found.Warns("no sample saw"));
+}
+
+TEST_P(ClocksTest, ABurstOnEightThreadsWeighsAsMuchAsOnOne) {
+  // Never asks for its CPU time, which would let it slip between ticks.
+  const auto work = [](const char* name, int turns,
+                       std::atomic<double>* used_ms) {
+    tw_thread_set_name(name);
+    for (int i = 0; i < turns * 12'000'000; ++i) asm volatile("");
+    *used_ms += ThreadCpuMs();
+  };
+  std::atomic<double> one_ms = 0;
+  std::atomic<double> eight_ms = 0;
+  const tw::Profile profile = Start();
+  std::thread(work, "one", 16, &one_ms).join();
+  std::vector<std::jthread> burst(8);
+  for (std::jthread& thread : burst)
+    thread = std::jthread(work, "eight", 2, &eight_ms);
+  burst.clear();
+  EXPECT_NEAR(Finish(profile).InThread("eight"), eight_ms / (one_ms + eight_ms),
+              0.2);
+}
+
+TEST_P(ClocksTest, IdleThreadsEachWeighTheElapsedTimeAndAreNotWoken) {
+  int wake[2];
+  ASSERT_EQ(pipe(wake), 0);
+  std::atomic<int> disturbed = 0;
+  std::vector<std::jthread> idlers(500);
+  for (std::jthread& idler : idlers) {
+    idler = std::jthread([&] {
+      pthread_setname_np(pthread_self(), "idle");
+      pollfd end = {wake[0], POLLIN};
+      disturbed += poll(&end, 1, -1) != 1;
+    });
+  }
+  usleep(100'000);
+  const tw::Profile profile = Start({.mode = TW_MODE_WALL});
+  usleep(1'000'000);
+  tw_profile_stop(profile.get());
+  close(wake[1]);
+  idlers.clear();
+  close(wake[0]);
+  EXPECT_EQ(disturbed, 0);
+  const Findings found = Saved(profile);
+  EXPECT_NEAR(found.InThread("idle") * found.weight() / 500 /
+                  found.profile().recording.duration_ns,
+              1, 0.5);
+}
+
 TEST(NoThreadTest, TheHostDrainsAndNoThreadIsStarted) {
   const LetterVm letters;
   const tw::Profile profile = tw::StartProfile({.flags = TW_PROFILE_NO_THREAD});

@@ -1,0 +1,96 @@
+// Systems that refuse what the library asks for.
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstddef>
+#include <iterator>
+#include <thread>
+
+#include "tests/torture/scenes/scene.h"
+
+namespace tickwell::torture {
+namespace {
+
+void Limit(int resource, rlim_t most) {
+  const rlimit limit = {most, most};
+  Require(setrlimit(resource, &limit) == 0, "a limit is set");
+}
+
+std::string FullFile() { return scratch_folder + "/full.tw"; }
+
+void WriteToFullFile(tw_profile_options& options) {
+  static const std::string path = FullFile();
+  options.path = path.c_str();
+}
+
+void FillTheDisk() {
+  Require(unlink(FullFile().c_str()) == 0 &&
+              symlink("/dev/full", FullFile().c_str()) == 0,
+          "the disk is full");
+}
+
+// A write past this limit raises SIGXFSZ, which would end the host.
+void LimitFileSize() { Limit(RLIMIT_FSIZE, 200); }
+
+uint64_t SaveRound(uint64_t seed) {
+  const tw::Profile profile = tw::StartProfile();
+  seed = ChurnRound(seed);
+  tw_profile_save(profile.get(), (scratch_folder + "/saved.json").c_str(),
+                  nullptr);
+  return seed;
+}
+
+void UseUpDescriptors(tw_profile_options&) {
+  Limit(RLIMIT_NOFILE, 16);
+  for (int i = 0; i < 30; ++i) std::thread(pause).detach();
+}
+
+uint64_t OpenRound(uint64_t seed) {
+  const int fd = open("/dev/null", O_RDONLY);
+  Require(fd >= 0, "the host can open a file");
+  close(fd);
+  return ChurnRound(seed);
+}
+
+// As a container does.
+void DenyPerf(tw_profile_options& options) {
+  sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const sock_fprog filter = {std::size(rules), rules};
+  Require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+              prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
+          "perf is denied");
+  Require(tw::StartProfile({.engine = TW_ENGINE_PERF}) == nullptr,
+          "the perf engine is refused");
+  options.engine = TW_ENGINE_AUTO;
+}
+
+// The test preloads a stand-in for mimalloc, which only the library uses.
+void FailAllocations() {
+  auto* one_in = static_cast<int*>(dlsym(RTLD_DEFAULT, "failing_one_in"));
+  Require(one_in != nullptr, "failing_mimalloc.so is loaded");
+  __atomic_store_n(one_in, 150, __ATOMIC_RELAXED);
+}
+
+}  // namespace
+
+std::vector<Scene> ShortageScenes() {
+  return {{"full_disk", ChurnRound, WriteToFullFile, FillTheDisk},
+          {"file_size_limit", SaveRound, WriteToFullFile, LimitFileSize},
+          {"few_descriptors", OpenRound, UseUpDescriptors},
+          {"perf_denied", ChurnRound, DenyPerf},
+          {"failing_allocations", BusyRuntimeRound, nullptr, FailAllocations,
+           true}};
+}
+
+}  // namespace tickwell::torture
