@@ -1,20 +1,18 @@
-// The tarball, unpacked somewhere awkward.
-
-#include <sys/stat.h>
+// The package's command, Lua module and headers, as a user meets them.
 
 #include "profiler/base/files.h"
-#include "tests/e2e/recording.h"
+#include "tests/package/unpacked.h"
+#include "tests/support/findings.h"
 
 namespace tickwell::testing {
 namespace {
 
-class PackageTest : public RecordingTest {
+using Words = std::vector<std::string>;
+
+class UsageTest : public PackageTest {
  protected:
-  void SetUp() override {
-    ASSERT_EQ(mkdir(root_.c_str(), 0755), 0);
-    ASSERT_EQ(
-        RunProgram({"tar", "-xf", "tickwell.tar.gz", "-C", root_}).exit_code,
-        0);
+  Words Lua(std::string_view script) {
+    return {"lua5.4", scratch_.Write("app.lua", script)};
   }
 
   Outcome RunWithModule(std::string_view script) {
@@ -30,8 +28,6 @@ class PackageTest : public RecordingTest {
                        root_ + "/lib", "-ltickwell",
                        "-Wl,-rpath," + root_ + "/lib"});
   }
-
-  const std::string root_ = scratch_.Path("with space");
 };
 
 constexpr char kBusyLua[] = R"(
@@ -41,7 +37,7 @@ constexpr char kBusyLua[] = R"(
   end
 )";
 
-TEST_F(PackageTest, RecordsAndReports) {
+TEST_F(UsageTest, RecordsAndReports) {
   const std::string tickwell = root_ + "/bin/tickwell";
   const Words lua = Lua(kBusyLua + std::string("busy(0.2)"));
   const Outcome run =
@@ -55,7 +51,7 @@ TEST_F(PackageTest, RecordsAndReports) {
       ";main chunk (" + lua[1] + ":1);busy (" + lua[1] + ":2) "));
 }
 
-TEST_F(PackageTest, TheLuaModuleStartsStopsAndSaves) {
+TEST_F(UsageTest, TheLuaModuleStartsStopsAndSaves) {
   const Outcome run = RunWithModule(kBusyLua + std::string(R"(
     local tickwell = require "tickwell"
     local function before() busy(0.1) end
@@ -75,7 +71,7 @@ TEST_F(PackageTest, TheLuaModuleStartsStopsAndSaves) {
   EXPECT_GT(Findings::OfFile(scratch_.Path("other.tw")).Total("before"), 0.2);
 }
 
-TEST_F(PackageTest, TheLuaModuleExplainsMisuse) {
+TEST_F(UsageTest, TheLuaModuleExplainsMisuse) {
   const Outcome run = RunWithModule(R"(
     local tickwell = require "tickwell"
     local function try(...) print((select(2, pcall(...)))) end
@@ -95,7 +91,7 @@ TEST_F(PackageTest, TheLuaModuleExplainsMisuse) {
   EXPECT_EQ(run.exit_code, 0) << run.err;
 }
 
-TEST_F(PackageTest, AnotherVersionOfLuaIsToldWhyTheModuleRefusesIt) {
+TEST_F(UsageTest, AnotherVersionOfLuaIsToldWhyTheModuleRefusesIt) {
   const Outcome run =
       RunProgram({"lua5.1", "-l", "tickwell"},
                  {.environment = {"LUA_CPATH=" + root_ + "/lib/lua/5.4/?.so"}});
@@ -103,7 +99,7 @@ TEST_F(PackageTest, AnotherVersionOfLuaIsToldWhyTheModuleRefusesIt) {
   EXPECT_TRUE(Has(run.err, "is not supported")) << run.err;
 }
 
-TEST_F(PackageTest, TheEmbeddingGuidesExampleProfilesItself) {
+TEST_F(UsageTest, TheEmbeddingGuidesExampleProfilesItself) {
   const std::string guide = ReadFile("docs/embedding.md").value();
   const size_t start = guide.find("```c\n") + 5;
   const Outcome built =
@@ -113,18 +109,65 @@ TEST_F(PackageTest, TheEmbeddingGuidesExampleProfilesItself) {
   EXPECT_GT(Findings::OfFile(scratch_.Path("profile.tw")).Self("work"), 0.8);
 }
 
-TEST_F(PackageTest, TheHeadersCompileAsCAndTheLibraryExportsOnlyItsOwnNames) {
+TEST_F(UsageTest, TheHeadersCompileAsCAndAgreeOnTheVersion) {
   const Outcome built = BuildHost(R"(
     #include <stdio.h>
     #include <tickwell/tickwell_lua.h>
     int main(void) { return puts(tw_version()) < 0; })");
   ASSERT_EQ(built.exit_code, 0) << built.err;
   EXPECT_EQ("tickwell " + RunProgram({scratch_.Path("host")}).out,
-            RunTickwell({"--version"}).out);
-  const Outcome exported = RunProgram(
-      {"sh", "-c", "nm -D --defined-only -j \"$0\" | cut -c1-3 | sort -u",
-       root_ + "/lib/libtickwell.so"});
-  EXPECT_EQ(exported.out, "tw_\n");
+            RunProgram({root_ + "/bin/tickwell", "--version"}).out);
+}
+
+TEST_F(UsageTest, TheManPageHasEveryOptionThatHelpLists) {
+  EXPECT_EQ(Output(R"sh(
+    MANWIDTH=200 man --warnings -M "$ROOT/share/man" tickwell 2>&1 >page
+    for command in record report convert diff view hash; do
+      sed -n "/^   $command$/,/^   [a-z]/p" page >section
+      "$ROOT/bin/tickwell" $command --help | grep -oP '^  (-.,)?\K--[a-z-]+' |
+        while read -r flag; do grep -qe "$flag" section || echo $flag; done
+    done | sort -u)sh"),
+            "--help\n");
+  EXPECT_TRUE(
+      Has(Output("cat page"), "tickwell diff [OPTION...] BEFORE AFTER"));
+}
+
+TEST_F(UsageTest, BashCompletesCommandsOptionsAndChoices) {
+  EXPECT_EQ(Output(R"sh(
+    set +e
+    . "$ROOT/share/bash-completion/completions/tickwell"
+    try() {
+      COMP_WORDS=(tickwell "$@") COMP_CWORD=$#
+      _tickwell tickwell "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+      echo "${COMPREPLY[*]}"
+    }
+    try rep
+    try record --eng
+    try record --engine t
+    try convert a.tw --to f
+    try report a.)sh"),
+            "report\n--engine\ntimer\nfolded firefox\n\n");
+}
+
+TEST_F(UsageTest, ZshCompletesCommandsOptionsAndChoices) {
+  if (RunProgram({"zsh", "--version"}).exit_code == 127) {
+    GTEST_SKIP() << "zsh is not installed";
+  }
+  // Completion runs only in a line editor, so this types into one.
+  scratch_.Write(".zshrc", R"sh(
+    fpath=("$ROOT/share/zsh/site-functions" $fpath)
+    autoload compinit && compinit -uD
+    tickwell() { print -r -- "$*" >>typed; })sh");
+  EXPECT_EQ(Output(R"sh(
+    printf 'tickwell recor\t--eng\tt\t\ntickwell conv\t--to fo\t\nexit\n' |
+      ZDOTDIR=$PWD timeout 60 script -qec 'zsh -di' /dev/null >screen
+    cat typed)sh"),
+            "record --engine timer\nconvert --to folded\n");
+}
+
+TEST_F(UsageTest, HasItsLicence) {
+  EXPECT_TRUE(Has(Output(R"(cat "$ROOT/share/doc/tickwell/LICENSE")"),
+                  "The Tickwell authors"));
 }
 
 }  // namespace
