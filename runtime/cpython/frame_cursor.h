@@ -26,6 +26,7 @@ class FrameCursor {
     } else {
       place_ = memory.Get(thread + layout_.thread_loop);
       frame_ = memory.Get(place_ + layout_.loop_frame);
+      if (IsLoopStarting()) LeaveLoop();
     }
   }
 
@@ -60,6 +61,23 @@ class FrameCursor {
     return frame.At<uint8_t>(layout_.frame_owner) == kOwnedByNativeStack;
   }
 
+  // A loop's record is published before it points to a frame. What it holds
+  // until then soon leads nowhere.
+  bool IsLoopStarting() const {
+    constexpr int kCallsTried = 3;
+    FrameCursor trial = *this;
+    Call call;
+    for (int i = 0; i < kCallsTried && trial.place_ == place_; ++i) {
+      if (!trial.Next(call)) return trial.place_ == place_;
+    }
+    return false;
+  }
+
+  void LeaveLoop() {
+    place_ = memory_.Get(place_ + layout_.loop_previous);
+    frame_ = memory_.Get(place_ + layout_.loop_frame);
+  }
+
   void FindEntryMarker() {
     Frame frame;
     place_ = frame_;
@@ -74,8 +92,9 @@ class FrameCursor {
   // Returns false unless `caller` is where the next run should start.
   bool EndRun(Address caller) {
     if (layout_.thread_loop != kAbsent) {
-      place_ = memory_.Get(place_ + layout_.loop_previous);
-      if (memory_.Get(place_ + layout_.loop_frame) != caller) return false;
+      const Address outer = memory_.Get(place_ + layout_.loop_previous);
+      if (memory_.Get(outer + layout_.loop_frame) != caller) return false;
+      place_ = outer;
     }
     // Markers alone could form a cycle, which no limit on calls would end.
     empty_runs_ = is_in_run_ ? 0 : empty_runs_ + 1;
