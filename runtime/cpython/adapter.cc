@@ -39,9 +39,8 @@ const char* AttachOnce() {
                                  .walk = WalkThread,
                                  .describe = DescribeCode,
                                  .flags = TW_VM_EVERY_THREAD};
-  tw_vm* vm = nullptr;
   if (tw_vm_state_define("no GIL", &the_adapter.state_without_gil) == TW_OK &&
-      tw_vm_create(&options, &vm) == TW_OK) {
+      tw_vm_create(&options, &the_adapter.vm) == TW_OK) {
     return nullptr;
   }
   snprintf(problem, sizeof(problem), "%s", tw_last_error());
@@ -54,6 +53,8 @@ const char* Attach() {
   static const char* const problem = AttachOnce();
   return problem;
 }
+
+const Adapter& GetAdapter() { return the_adapter; }
 
 }  // namespace tickwell::cpython
 

@@ -4,11 +4,13 @@
 
 #include "runtime/cpython/code_cache.h"
 #include "runtime/cpython/interpreter.h"
+#include "tickwell/tickwell.h"
 
 namespace tickwell::cpython {
 
 struct Adapter {
   Interpreter interpreter;
+  tw_vm* vm;
   uint32_t state_without_gil;
   CodeCache cache;
 };
@@ -16,5 +18,8 @@ struct Adapter {
 // Returns null, or why Python's frames will be missing. Only the first call
 // does anything. Call it before Python starts, or with the GIL.
 const char* Attach();
+
+// Once Attach has succeeded.
+const Adapter& GetAdapter();
 
 }  // namespace tickwell::cpython

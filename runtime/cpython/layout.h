@@ -21,6 +21,7 @@ inline constexpr uint32_t kTypeBasicSize = 32;
 inline constexpr uint32_t kTypeDestructor = 48;
 inline constexpr uint32_t kBytesData = 32;
 inline constexpr uint32_t kStringState = 32;
+inline constexpr uint32_t kContextIsEntered = 40;
 inline constexpr uint32_t kThreadNext = 8;
 inline constexpr uint32_t kThreadInterpreter = 16;
 inline constexpr uint32_t kFrameInstruction = 56;
@@ -54,6 +55,7 @@ struct Layout {
 
   uint32_t thread_status = kAbsent;
   uint32_t thread_native_id;
+  uint32_t thread_context;
   // Up to 3.12 each call of the bytecode loop has a record on the native stack,
   // which points to its frames. Later, the thread points to them.
   uint32_t thread_loop = kAbsent;
@@ -80,6 +82,7 @@ inline constexpr Layout kLayouts[] = {{.minor_version = 11,
                                        .interpreter_threads = 16,
                                        .interpreter_is_collecting = 848,
                                        .thread_native_id = 160,
+                                       .thread_context = 224,
                                        .thread_loop = 56,
                                        .loop_frame = 8,
                                        .loop_previous = 16,
@@ -99,6 +102,7 @@ inline constexpr Layout kLayouts[] = {{.minor_version = 11,
                                        .interpreter_is_collecting = 312,
                                        .thread_status = 24,
                                        .thread_native_id = 144,
+                                       .thread_context = 208,
                                        .thread_loop = 56,
                                        .loop_frame = 0,
                                        .loop_previous = 8,
@@ -117,6 +121,7 @@ inline constexpr Layout kLayouts[] = {{.minor_version = 11,
                                        .interpreter_is_collecting = 7600,
                                        .thread_status = 32,
                                        .thread_native_id = 160,
+                                       .thread_context = 208,
                                        .thread_frame = 72,
                                        .frame_code = 0,
                                        .frame_previous = 8,

@@ -14,9 +14,15 @@ struct DropReference {
 };
 using Reference = std::unique_ptr<PyObject, DropReference>;
 
+// Adds a reference, unless `object` is null.
+inline PyObject* Share(PyObject* object) {
+  Py_IncRef(object);
+  return object;
+}
+
 // None, or null with the exception that suits `status`.
 inline PyObject* NoneOrRaise(tw_status status) {
-  if (status == TW_OK) return Py_BuildValue("");
+  if (status == TW_OK) return Share(&_Py_NoneStruct);
   PyObject* type = status == TW_INVALID_ARGUMENT ? PyExc_ValueError
                    : status == TW_OUT_OF_MEMORY  ? PyExc_MemoryError
                    : status == TW_IO_ERROR       ? PyExc_OSError
@@ -34,6 +40,22 @@ inline void FreeObject(PyObject* object) {
 template <typename Function>
 void* Untyped(Function* function) {
   return reinterpret_cast<void*>(function);
+}
+
+// Makes a final class, or raises. `name` and `methods` must last for ever.
+template <typename Object>
+PyObject* MakeType(const char* name,
+                   PyObject* (*make)(PyObject*, PyObject*, PyObject*),
+                   void (*destroy)(Object*), const PyMethodDef* methods,
+                   const char* doc) {
+  const PyType_Slot slots[] = {{kNewSlot, Untyped(make)},
+                               {kDestructorSlot, Untyped(destroy)},
+                               {kMethodsSlot, methods},
+                               {kDocSlot, doc},
+                               {}};
+  const PyType_Spec spec = {
+      .name = name, .basic_size = sizeof(Object), .slots = slots};
+  return PyType_FromSpec(&spec);
 }
 
 }  // namespace tickwell::cpython

@@ -101,8 +101,7 @@ PyObject* EnterProfile(ProfileObject* self, PyObject*) {
   const tw_status status = tw_profile_start(&self->options, &self->profile);
   if (status != TW_OK) return NoneOrRaise(status);
   self->process = getpid();
-  Py_IncRef(&self->head);
-  return &self->head;
+  return Share(&self->head);
 }
 
 PyObject* ExitProfile(ProfileObject* self, PyObject*) {
@@ -145,19 +144,11 @@ PyObject* MakeProfileType() {
        "Write what has been recorded so far: as 'tw', 'folded', 'pprof' or\n"
        "'firefox', or by default as the extension says."},
       {}};
-  const PyType_Slot slots[] = {
-      {kNewSlot, Untyped(NewProfile)},
-      {kDestructorSlot, Untyped(DestroyProfile)},
-      {kMethodsSlot, methods},
-      {kDocSlot,
-       "Profile(path=None, *, hz=1000, mode='cpu', engine='auto', "
-       "max_depth=1024, timeline=True)\n--\n\n"
-       "Sample every thread during a `with` block, and then save to `path`."},
-      {}};
-  const PyType_Spec spec = {.name = "tickwell.Profile",
-                            .basic_size = sizeof(ProfileObject),
-                            .slots = slots};
-  return PyType_FromSpec(&spec);
+  return MakeType(
+      "tickwell.Profile", NewProfile, DestroyProfile, methods,
+      "Profile(path=None, *, hz=1000, mode='cpu', engine='auto', "
+      "max_depth=1024, timeline=True)\n--\n\n"
+      "Sample every thread during a `with` block, and then save to `path`.");
 }
 
 }  // namespace tickwell::cpython

@@ -65,13 +65,16 @@ struct PyType_Spec {
 [[gnu::weak]] void Py_IncRef(PyObject* object);
 [[gnu::weak]] void Py_DecRef(PyObject* object);
 [[gnu::weak]] PyObject* Py_BuildValue(const char* format, ...);
-[[gnu::weak]] int PyArg_ParseTuple(PyObject* arguments, const char* format,
-                                   ...);
 [[gnu::weak]] int PyArg_ParseTupleAndKeywords(PyObject* arguments,
                                               PyObject* keywords,
                                               const char* format,
                                               const char* const* names, ...);
 [[gnu::weak]] char* PyBytes_AsString(PyObject* bytes);
+[[gnu::weak]] int PyDict_DelItem(PyObject* dict, PyObject* key);
+[[gnu::weak]] PyObject* PyDict_GetItem(PyObject* dict, PyObject* key);
+[[gnu::weak]] PyObject* PyDict_New();
+[[gnu::weak]] int PyDict_SetItem(PyObject* dict, PyObject* key,
+                                 PyObject* value);
 [[gnu::weak]] PyObject* PyErr_Format(PyObject* type, const char* format, ...);
 [[gnu::weak]] void* PyEval_SaveThread();
 [[gnu::weak]] void PyEval_RestoreThread(void* thread);
@@ -80,8 +83,11 @@ struct PyType_Spec {
 [[gnu::weak]] int PyModule_AddType(PyObject* module, PyObject* type);
 [[gnu::weak]] PyObject* PyModule_Create2(PyModuleDef* definition, int version);
 [[gnu::weak]] void PyObject_Free(void* memory);
+[[gnu::weak]] void* PyThreadState_Get();
 [[gnu::weak]] PyObject* PyType_FromSpec(const PyType_Spec* spec);
 [[gnu::weak]] PyObject* PyType_GenericAlloc(PyObject* type, ssize_t items);
+[[gnu::weak]] const char* PyUnicode_AsUTF8(PyObject* text);
+[[gnu::weak]] PyObject* PyUnicode_FromString(const char* text);
 [[gnu::weak]] int PyUnicode_FSConverter(PyObject* path, void* bytes);
 
 }  // extern "C"

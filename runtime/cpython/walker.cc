@@ -13,7 +13,10 @@ namespace {
 class ThreadWalker {
  public:
   ThreadWalker(Adapter& adapter, tw_walk* walk)
-      : adapter_(adapter), walk_(walk), memory_(adapter.interpreter, walk) {}
+      : adapter_(adapter),
+        walk_(walk),
+        memory_(adapter.interpreter, walk,
+                walk->occasion != TW_WALK_BLOCKED_THREAD) {}
 
   tw_walk_result Run() {
     const Address thread = FindThreadState(memory_, *walk_);
@@ -22,6 +25,10 @@ class ThreadWalker {
     // Python's start and end have nothing to show but its native frames.
     if (!cursor.has_frames()) return TW_WALK_DONE;
     if (walk_->vm_state == TW_STATE_OTHER) walk_->vm_state = StateOf(thread);
+    // An asyncio task's labels are kept under its context.
+    const Address context =
+        memory_.Get(thread + memory_.layout().thread_context);
+    if (context != 0) tw_walk_coroutine(walk_, context);
     if (AddCalls(cursor) == Outcome::kTorn) return TW_WALK_NOT_NOW;
     FoldInterpreter();
     return TW_WALK_DONE;
@@ -56,20 +63,24 @@ class ThreadWalker {
   }
 
   Outcome Add(const Call& call) {
-    const uint64_t id = adapter_.cache.IdOf(call.code);
-    std::optional<uint32_t> line =
-        adapter_.cache.FindLine(id, call.instruction);
-    if (!line || tw_walk_wants_note(walk_, id) != 0) line = Learn(call, id);
-    if (!line) return Outcome::kTorn;
-    if (*line == CodeObject::kNotStarted) {
+    // Recursion repeats the last call.
+    if (!line_ || call.code != last_.code ||
+        call.instruction != last_.instruction) {
+      id_ = adapter_.cache.IdOf(call.code);
+      line_ = adapter_.cache.FindLine(id_, call.instruction);
+      if (!line_ || tw_walk_wants_note(walk_, id_) != 0)
+        line_ = Learn(call, id_);
+      if (!line_) return Outcome::kTorn;
+    }
+    last_ = {call.code, call.instruction,
+             call.place != 0 ? call.place : GuessPlace()};
+    if (*line_ == CodeObject::kNotStarted) {
       return ++unstarted_ < kMaxUnstartedInARow ? Outcome::kAdded
                                                 : Outcome::kTorn;
     }
     unstarted_ = 0;
-    const Address place = call.place != 0 ? call.place : GuessPlace();
-    last_place_ = place;
-    return tw_walk_frame(walk_, id, *line, place) != 0 ? Outcome::kAdded
-                                                       : Outcome::kFull;
+    return tw_walk_frame(walk_, id_, *line_, last_.place) != 0 ? Outcome::kAdded
+                                                               : Outcome::kFull;
   }
 
   [[gnu::noinline]] std::optional<uint32_t> Learn(const Call& call,
@@ -87,7 +98,7 @@ class ThreadWalker {
   Address GuessPlace() const {
     for (size_t i = 0; i < walk_->native_count; ++i) {
       const Address place = walk_->native[i].stack_address;
-      if (place >= last_place_ && IsOwn(i)) return place;
+      if (place >= last_.place && IsOwn(i)) return place;
     }
     return 0;
   }
@@ -107,7 +118,9 @@ class ThreadWalker {
   Adapter& adapter_;
   tw_walk* walk_;
   const Memory memory_;
-  Address last_place_ = 0;
+  Call last_ = {};
+  uint64_t id_ = 0;
+  std::optional<uint32_t> line_;
   size_t unstarted_ = 0;
 };
 

@@ -31,6 +31,8 @@ std::vector<std::pair<uint32_t, std::string>> Claims(
       {bits({.character_bytes = 7}), "BITS(PyASCIIObject, state, .kind = 7)"},
       {bits({.is_compact = 1}), "BITS(PyASCIIObject, state, .compact = 1)"},
       {bits({.is_ascii = 1}), "BITS(PyASCIIObject, state, .ascii = 1)"},
+      {kContextIsEntered, "AT(PyContext, ctx_entered)"},
+      {layout.thread_context, "AT(PyThreadState, context)"},
       {kThreadNext, "AT(PyThreadState, next)"},
       {kThreadInterpreter, "AT(PyThreadState, interp)"},
       {kFrameInstruction,
@@ -73,6 +75,7 @@ std::vector<std::pair<uint32_t, std::string>> Claims(
 constexpr char kCheckStart[] = R"(
 #define Py_BUILD_CORE 1
 #include <Python.h>
+#include <internal/pycore_context.h>
 #include <internal/pycore_frame.h>
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>

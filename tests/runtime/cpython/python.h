@@ -23,6 +23,8 @@ class PythonTest : public ::testing::Test {
     std::filesystem::create_symlink(
         AbsolutePath("runtime/libtickwell_cpython.so"),
         scratch_.Path("tickwell.so"));
+    std::filesystem::create_symlink(Program("native.so"),
+                                    scratch_.Path("native.so"));
   }
 
   static std::string Interpreter() {
@@ -36,7 +38,7 @@ class PythonTest : public ::testing::Test {
     return text.find(words) != std::string::npos;
   }
 
-  // In the scratch folder, which has the module.
+  // In the scratch folder, which has the module and native.so.
   Outcome Python(Arguments arguments, const Arguments& wrapper = {}) const {
     arguments.insert(arguments.begin(), Interpreter());
     arguments.insert(arguments.begin(), wrapper.begin(), wrapper.end());

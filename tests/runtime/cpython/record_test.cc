@@ -21,9 +21,9 @@ while time.process_time() < 0.7: hot(0)
 }
 
 TEST_F(PythonTest, NativeFramesInterleaveOnThreadsWithoutTheGil) {
-  scratch_.Write("app.py", R"(
-import ctypes, sys, threading, time
-library = ctypes.CDLL(sys.argv[1])
+  const Findings found = Found(Script(R"(
+import ctypes, threading, time
+library = ctypes.CDLL("./native.so")
 class Worker(threading.Thread):
     def run(self): library.call_back(ctypes.CFUNCTYPE(None)(self.called))
     def called(self): inner()
@@ -31,9 +31,8 @@ def inner():
     while time.thread_time() < 0.3: library.spin_natively()
 Worker().start()
 Worker().start()
-)");
-  const Findings found =
-      Found(Python({"app.py", Program("callbacks.so")}, Recorder()));
+)",
+                                      Recorder()));
   SCOPED_TRACE(found.Dump());
   EXPECT_GT(found.Under({"Thread._bootstrap", "Worker.run", "call_back",
                          "Worker.called", "inner", "spin_natively"}),

@@ -101,8 +101,7 @@ with by_hand.profile():
     down(20000)
 )"));
   EXPECT_NE(found.rows().at(0).leaf_category, Category::kInterpreter);
-  EXPECT_EQ(found.Under({"[truncated]", "down", "bottom"}), 1)
-      << found.Dump();
+  EXPECT_EQ(found.Under({"[truncated]", "down", "bottom"}), 1) << found.Dump();
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import struct
 
 import tickwell  # noqa: F401  Importing it attaches the interpreter.
 
@@ -14,9 +13,7 @@ drain = library.tw_drain
 
 @contextlib.contextmanager
 def profile():
-    manual_engine = 3
-    options = struct.pack("NPP6I2I", 56, 0, 0, 0, 0, 0, 0, manual_engine, 0,
-                          0, 0)
+    options = ctypes.CDLL("./native.so").manual_options
     handle = ctypes.c_void_p()
     assert library.tw_profile_start(options, ctypes.byref(handle)) == 0
     yield

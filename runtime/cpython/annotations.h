@@ -1,0 +1,16 @@
+// Labels and markers. Each function returns null if it has raised.
+
+#pragma once
+
+#include "runtime/cpython/python_api.h"
+
+namespace tickwell::cpython {
+
+// The classes tickwell.Label and tickwell.Span.
+PyObject* MakeLabelType();
+PyObject* MakeSpanType();
+
+// tickwell.mark
+PyObject* Mark(PyObject* module, PyObject* arguments, PyObject* keywords);
+
+}  // namespace tickwell::cpython
