@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -120,6 +121,22 @@ bool CallsMatch(const State& state, std::string_view expected_lines) {
          NameFromParent(prototypes[1], prototypes) == "index";
 }
 
+// A build may use malloc instead.
+Address FindOwnAllocator(const State& state) {
+  constexpr size_t kMaxProbeHeapBytes = 16 << 20;
+  const Memory memory;
+  Allocator allocator = {};
+  if (!memory.Read(state.globals + global::kAllocator, allocator)) return 0;
+  Segment segment = {.next = allocator.heap + Segment::kFirstOffset};
+  while (memory.Read(segment.next, segment) &&
+         segment.start % getpagesize() == 0 &&
+         segment.bytes <= kMaxProbeHeapBytes) {
+    if (state.globals - segment.start < segment.bytes)
+      return allocator.function;
+  }
+  return 0;
+}
+
 [[gnu::noinline]] int CheckLayout(lua_State* running) {
   const Memory memory;
   const auto address = reinterpret_cast<Address>(running);
@@ -137,6 +154,7 @@ bool CallsMatch(const State& state, std::string_view expected_lines) {
   } catch (const std::bad_alloc&) {
     probed->layout_matches = false;
   }
+  if (probed->layout_matches) probed->own_allocator = FindOwnAllocator(state);
   return 0;
 }
 

@@ -23,6 +23,7 @@ struct Build {
   Address address_in_interpreter = 0;
   Range code;  // All of LuaJIT.
   Address ffi_call = 0;
+  Address own_allocator = 0;      // 0 if its heap cannot be read in place.
   std::vector<Builtin> builtins;  // By target.
 };
 

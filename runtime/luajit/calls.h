@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/luajit/layout.h"
+#include "runtime/luajit/memory.h"
 #include "runtime/luajit/running_trace.h"
 
 namespace tickwell::luajit {

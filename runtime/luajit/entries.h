@@ -11,7 +11,7 @@
 
 #include "runtime/luajit/build.h"
 #include "runtime/luajit/calls.h"
-#include "runtime/luajit/layout.h"
+#include "runtime/luajit/memory.h"
 
 namespace tickwell::luajit {
 
@@ -41,7 +41,7 @@ class EntryFinder {
     CallCursor calls;
   };
   // States whose entries alternate on one native stack.
-  static constexpr size_t kMaxAwaited = 16;
+  static constexpr size_t kMaxAwaited = 4;
 
   Awaited* FindAwaited(Address entry);
   void TakeCalls(Entry& entry);

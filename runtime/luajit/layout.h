@@ -12,7 +12,6 @@
 namespace tickwell::luajit {
 
 using lua::Address;
-using lua::Memory;
 using lua::Range;
 
 inline constexpr size_t kSlotBytes = 8;
@@ -217,6 +216,7 @@ struct TableNode {
 
 // Offsets from what State::globals points to.
 namespace global {
+inline constexpr size_t kAllocator = 0;
 inline constexpr size_t kActivity = 184;
 inline constexpr size_t kMainState = 192;
 inline constexpr size_t kRegistry = 272;
@@ -228,6 +228,20 @@ inline constexpr size_t kMaxTraces = 2360;
 // Zero and above are the numbers of running traces; those not named here are
 // phases of the compiler.
 enum class Activity : int32_t { kInterpreter = -1, kC = -2, kCollector = -3 };
+
+struct Allocator {
+  Address function;
+  Address heap;
+};
+
+// A mapping that LuaJIT's own allocator carves small objects from.
+struct Segment {
+  static constexpr size_t kFirstOffset = 840;  // In the heap.
+
+  Address start;
+  size_t bytes;
+  Address next;
+};
 
 struct Running {
   Address state;

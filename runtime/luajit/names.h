@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "runtime/luajit/layout.h"
+#include "runtime/luajit/memory.h"
 
 namespace tickwell::luajit {
 

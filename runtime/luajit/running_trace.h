@@ -10,7 +10,7 @@
 
 #include <cstdint>
 
-#include "runtime/luajit/layout.h"
+#include "runtime/luajit/memory.h"
 
 namespace tickwell::luajit {
 

@@ -47,7 +47,7 @@ class ThreadWalker {
       : adapter_(adapter),
         build_(adapter.build),
         walk_(walk),
-        memory_(walk, {}),
+        memory_(walk),
         entries_(build_, memory_, walk) {}
 
   tw_walk_result Run() {
@@ -55,6 +55,12 @@ class ThreadWalker {
     if (!entries_.Next(entry)) return TW_WALK_DONE;
     const size_t leaf_frames = entry.native_index;
     const Address globals = entry.state.globals;
+    if (Allocator allocator = {};
+        walk_->occasion == TW_WALK_IN_HANDLER &&
+        memory_.Read(globals + global::kAllocator, allocator) &&
+        allocator.function == build_.own_allocator) {
+      memory_.ReadInPlace(allocator.heap);
+    }
     bool is_whole = AddEntry(entry);
     const bool is_in_trace = trace_.has_value();
     while (is_whole && has_room_ && entries_.Next(entry)) {
@@ -175,7 +181,7 @@ class ThreadWalker {
   const Adapter& adapter_;
   const Build& build_;
   tw_walk* walk_;
-  const Memory memory_;
+  Memory memory_;
   EntryFinder entries_;
   std::optional<RunningTrace> trace_;
   bool has_room_ = true;
