@@ -39,7 +39,8 @@ double SumOfCounts(const std::string& path) {
   return sum;
 }
 
-Workload LuaJit(const char* work, const testing::Scratch& scratch) {
+Workload LuaJit(const char* work, int warm_up_turns,
+                const testing::Scratch& scratch) {
   const Command program = {"bench/runtimes/programs/work.lua", work};
   const std::string output = scratch.Path("luajit.txt");
   // With r and m0, each line of its output starts with a count.
@@ -56,7 +57,7 @@ Workload LuaJit(const char* work, const testing::Scratch& scratch) {
   return {"luajit",
           fmt::format("LuaJIT, {}", work),
           Joined({"luajit"}, program),
-          15,
+          warm_up_turns,
           {peer}};
 }
 
@@ -70,7 +71,9 @@ Workload Node(const testing::Scratch& scratch) {
         const Profile profile = ProfileAt(output);
         return 1e9 * SamplesIn(profile) / profile.recording.duration_ns;
       }};
-  return {"node", "Node", {"node", program}, 15, {peer}};
+  return {
+      "node", "Node", {"node", program},
+      15,     {peer}, {"node", "bench/runtimes/programs/known_shares.js", "3"}};
 }
 
 Workload CPython(const testing::Scratch& scratch) {
@@ -92,8 +95,11 @@ Workload CPython(const testing::Scratch& scratch) {
 }  // namespace
 
 std::vector<Workload> Workloads(const testing::Scratch& scratch) {
-  return {CPython(scratch), LuaJit("compiled", scratch),
-          LuaJit("luacheck", scratch), Node(scratch)};
+  Workload compiled = LuaJit("compiled", 1, scratch);
+  compiled.known_shares = {"luajit", "tests/runtime/luajit/known_shares.lua",
+                           "3"};
+  return {CPython(scratch), compiled, LuaJit("luacheck", 5, scratch),
+          Node(scratch)};
 }
 
 Contender UnderTickwell(const Command& plain, int rate_hz,

@@ -31,6 +31,7 @@ struct Workload {
   Command plain;
   int warm_up_turns;
   std::vector<Contender> peers;
+  Command known_shares;  // May be empty.
 };
 
 // Their profiles go into `scratch`.

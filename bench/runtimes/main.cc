@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "bench/runtimes/known_shares.h"
 #include "bench/runtimes/slowdown.h"
 
 int main(int argc, char** argv) {
@@ -21,6 +22,9 @@ int main(int argc, char** argv) {
       if (argc > 1 && workload.runtime != argv[1]) continue;
       is_known = true;
       bench::ReportSlowdown(workload, scratch);
+      if (!workload.known_shares.empty()) {
+        bench::ReportKnownShares(workload.known_shares, scratch);
+      }
     }
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

@@ -19,11 +19,11 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int kNotFound = 127;
 constexpr int kRateHz = 1000;
-constexpr int kPairsInOneProcess = 600;
-constexpr auto kTimeForGenerations = std::chrono::seconds(24);
-constexpr int kRoundsInAGeneration = 20;
+constexpr int kPairsInOneProcess = 400;
+constexpr auto kTimeForGenerations = std::chrono::seconds(22);
+constexpr int kRoundsInAGeneration = 12;
 constexpr int kWholeCommandPairs = 3;
-constexpr int kTurnsInAWholeCommand = 60;
+constexpr int kTurnsInAWholeCommand = 40;
 
 Estimate PercentSlower(Estimate ratio) {
   return {100 * (ratio.value - 1), 100 * (ratio.low - 1),

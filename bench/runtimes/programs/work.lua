@@ -5,11 +5,6 @@ ffi.cdef "int getpid(void);"
 
 local workloads = {}
 
-local function fib(n)
-  if n < 2 then return n end
-  return fib(n - 1) + fib(n - 2)
-end
-
 local function escapes(x, y)
   local a, b = 0, 0
   for _ = 1, 50 do
@@ -20,9 +15,9 @@ local function escapes(x, y)
 end
 
 function workloads.compiled()
-  local count = fib(28)
-  for x = -2, 1, 0.012 do
-    for y = -1, 1, 0.012 do
+  local count = 0
+  for x = -2, 1, 0.007 do
+    for y = -1, 1, 0.007 do
       if escapes(x, y) then count = count + 1 end
     end
   end
@@ -32,10 +27,8 @@ end
 local work = workloads[arg[1]]
 if arg[1] == "luacheck" then
   local luacheck = require "luacheck"
-  local source = assert(io.open(package.searchpath("luacheck.filter", package.path))):read("*a")
+  local source = assert(io.open(package.searchpath("luacheck.core_utils", package.path))):read("*a")
   work = function()
-    -- So that each turn has the same share of collection.
-    collectgarbage()
     return luacheck.check_strings({source})
   end
 end
