@@ -18,9 +18,20 @@ std::string ProcessFile(int pid, const char* name) {
   return ReadFile(fmt::format("/proc/{}/{}", pid, name)).value_or("");
 }
 
+struct Account {
+  double cpu_ns = 0;
+  double waiting_for_cpu_ns = 0;
+};
+
 // The kernel's account of a thread is exact only while it sleeps.
-void WaitUntilAsleep(int pid) {
+Account AccountOf(int pid) {
   while (ProcessFile(pid, "stat").find(") R ") != std::string::npos) usleep(50);
+  Account account;
+  if (sscanf(ProcessFile(pid, "schedstat").c_str(), "%lf %lf", &account.cpu_ns,
+             &account.waiting_for_cpu_ns) != 2) {
+    throw std::runtime_error("this kernel has no /proc/PID/schedstat");
+  }
+  return account;
 }
 
 }  // namespace
@@ -52,12 +63,13 @@ Worker::Worker(const Command& command) : program_(command.back()) {
 }
 
 TurnCost Worker::Turn() {
+  // Some profilers also interrupt it between turns, which must not count.
+  const Account before = pid_ != 0 ? AccountOf(pid_) : Account();
   const auto start = std::chrono::steady_clock::now();
   fputc('\n', input_);
   fflush(input_);
-  int pid = 0;
   std::string others;
-  for (char line[256] = ""; sscanf(line, "turn %d", &pid) != 1;) {
+  for (char line[256] = ""; sscanf(line, "turn %d", &pid_) != 1;) {
     others += line;
     if (fgets(line, sizeof(line), output_) == nullptr) {
       throw std::runtime_error(program_ + " ended early: " + others);
@@ -65,16 +77,11 @@ TurnCost Worker::Turn() {
   }
   const std::chrono::duration<double> elapsed =
       std::chrono::steady_clock::now() - start;
-  WaitUntilAsleep(pid);
-  const double cpu_before_ns = cpu_ns_;
-  const double waiting_before_ns = waiting_ns_;
-  if (sscanf(ProcessFile(pid, "schedstat").c_str(), "%lf %lf", &cpu_ns_,
-             &waiting_ns_) != 2) {
-    throw std::runtime_error("this kernel has no /proc/PID/schedstat");
-  }
-  return {.cpu_seconds = (cpu_ns_ - cpu_before_ns) / 1e9,
-          .held_seconds =
-              elapsed.count() - (waiting_ns_ - waiting_before_ns) / 1e9};
+  const Account after = AccountOf(pid_);
+  const double waiting_ns =
+      after.waiting_for_cpu_ns - before.waiting_for_cpu_ns;
+  return {.cpu_seconds = (after.cpu_ns - before.cpu_ns) / 1e9,
+          .held_seconds = elapsed.count() - waiting_ns / 1e9};
 }
 
 Worker::~Worker() {

@@ -36,10 +36,9 @@ class Worker {
  private:
   std::string program_;
   pid_t child_ = 0;
+  pid_t pid_ = 0;  // The runtime's, which a profiler may have started.
   FILE* input_ = nullptr;
   FILE* output_ = nullptr;
-  double cpu_ns_ = 0;
-  double waiting_ns_ = 0;
 };
 
 }  // namespace tickwell::bench
