@@ -10,6 +10,8 @@
 
 #include <cstdlib>
 
+#include "profiler/base/search_path.h"
+
 extern "C" const ElfW(Ehdr) __ehdr_start;  // Our own program's.
 
 namespace tickwell {
@@ -18,12 +20,6 @@ namespace {
 constexpr int kMaxInterpreters = 4;  // The kernel's limit.
 constexpr char kAlternatives[] =
     "use `perf record` and open its `perf script` output with tickwell";
-
-bool IsExecutableFile(const std::string& path) {
-  struct stat info = {};
-  return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
-         access(path.c_str(), X_OK) == 0;
-}
 
 bool GainsPrivileges(const std::string& path) {
   struct stat info = {};
@@ -77,14 +73,9 @@ tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name) {
                     exists ? "it is not an executable file" : "no such file")});
   }
   const char* variable = getenv("PATH");
-  const std::string folders = variable != nullptr ? variable : "/bin:/usr/bin";
-  for (size_t start = 0; start <= folders.size();) {
-    const size_t end = std::min(folders.find(':', start), folders.size());
-    std::string path = fmt::format(
-        "{}/{}", end == start ? "." : folders.substr(start, end - start), name);
-    if (IsExecutableFile(path)) return path;
-    start = end + 1;
-  }
+  if (auto path =
+          FindProgram(variable != nullptr ? variable : "/bin:/usr/bin", name))
+    return *path;
   return tl::unexpected(NotRunnable{
       kExitNotFound, fmt::format("cannot run {}: command not found", name)});
 }

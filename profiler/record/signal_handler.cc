@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 
 #include "profiler/record/sampler.h"
 
@@ -82,8 +83,9 @@ Status InstallTickHandler(int signal) {
   struct sigaction action = {};
   action.sa_sigaction = HandleTick;
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
-  // A host's handler that ran inside ours might never return to it.
-  sigfillset(&action.sa_mask);
+  // A host's handler that ran inside ours might never return to it. Nor
+  // would pthread_cancel's, whose signal sigfillset leaves out.
+  std::memset(&action.sa_mask, 0xff, sizeof(action.sa_mask));
   for (const int fault : kFaultSignals) sigdelset(&action.sa_mask, fault);
   if (sigaction(signal, nullptr, &host_actions[signal]) != 0 ||
       sigaction(signal, &action, nullptr) != 0) {

@@ -5,11 +5,11 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <climits>
 #include <cstdlib>
 #include <string>
 
+#include "profiler/base/search_path.h"
 #include "profiler/crash/crash_handler.h"
 #include "runtime/api/boundary.h"
 
@@ -25,23 +25,17 @@ std::string ProgramAt(const std::string& path) {
 }
 
 std::string FindTickwellProgram() {
-  std::string folders;
+  std::optional<std::string> program;
   if (Dl_info library; dladdr(reinterpret_cast<void*>(ProgramAt), &library)) {
-    const std::string_view path = library.dli_fname;
+    const std::string path = library.dli_fname;
     if (const size_t slash = path.rfind('/'); slash != path.npos) {
-      folders = std::string(path.substr(0, slash)) + "/../bin:";
+      program = FindProgram(path.substr(0, slash) + "/../bin", "tickwell");
     }
   }
-  if (const char* search_path = getenv("PATH")) folders += search_path;
-
-  for (std::string_view rest = folders; !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
-    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
-    if (folder.empty()) continue;
-    std::string program = ProgramAt(std::string(folder) + "/tickwell");
-    if (!program.empty()) return program;
+  if (const char* folders = getenv("PATH"); !program && folders != nullptr) {
+    program = FindProgram(folders, "tickwell");
   }
-  return {};
+  return program ? ProgramAt(*program) : "";
 }
 
 Outcome UnavailableIfFailed(const Status& status) {

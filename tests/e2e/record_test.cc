@@ -124,6 +124,10 @@ TEST_F(RecordTest, FollowsForkAndExecIntoOneFile) {
   EXPECT_FALSE(found.Warns("unfinished"));
 }
 
+TEST_F(RecordTest, ForksWithoutPauseNeverHang) {
+  EXPECT_EQ(Record({kNative, "many-forks", "1"}).exit_code, 0);
+}
+
 TEST_F(RecordTest, AProgramWhoseMainThreadExitsFirstEndsAndFlushes) {
   const Outcome run = Record({kNative, "main-exits-first", "0.5"});
   EXPECT_EQ(run.exit_code, 0);

@@ -589,7 +589,7 @@ static inline void tw_moved(const tw_heap* heap, const void* from,
 
 /* Call it before the block can be reused. */
 static inline void tw_freed(const tw_heap* heap, const void* block) {
-  tw_moved(heap, block, NULL);
+  tw_moved(heap, block, NULL); /* NOLINT(modernize-use-nullptr) */
 }
 
 /* ---- A sampler of the runtime's own: for TW_ENGINE_MANUAL profiles ------- */

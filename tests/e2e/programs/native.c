@@ -93,6 +93,15 @@ static void ForkAndExec(char** arguments) {
   execl(arguments[0], arguments[0], "half", arguments[2], NULL);
 }
 
+/* Each fork may meet the collector at any point of its work. */
+static void ManyForks(void) {
+  alarm(100);
+  for (const time_t end = time(NULL) + (time_t)seconds; time(NULL) <= end;) {
+    if (fork() == 0) _exit(0);
+    wait(NULL);
+  }
+}
+
 int main(int count, char** arguments) {
   if (count != 3) return 2;
   const char* scene = arguments[1];
@@ -100,6 +109,7 @@ int main(int count, char** arguments) {
   if (strcmp(scene, "threads") == 0) Threads();
   if (strcmp(scene, "brief-threads") == 0) BriefThreads();
   if (strcmp(scene, "fork-and-exec") == 0) ForkAndExec(arguments);
+  if (strcmp(scene, "many-forks") == 0) ManyForks();
   if (strcmp(scene, "half") == 0) half(0.5);
   if (strcmp(scene, "main-exits-first") == 0) {
     pthread_t thread;

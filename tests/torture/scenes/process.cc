@@ -33,6 +33,28 @@ uint64_t ShortThreadsRound(uint64_t seed) {
   return seed;
 }
 
+// The thread is cancelled at any moment, in a system call or in the library.
+uint64_t CancelRound(uint64_t seed) {
+  const auto work = [](void*) -> void* {
+    const std::string path = scratch_folder + "/cancelled.tw";
+    const tw::Profile profile =
+        tw::StartProfile({.flags = TW_PROFILE_NO_TIMELINE});
+    while (true) {
+      tw_profile_save(profile.get(), path.c_str(), nullptr);
+      usleep(1);
+    }
+  };
+  pthread_t thread;
+  Require(pthread_create(&thread, nullptr, work, nullptr) == 0,
+          "a thread starts");
+  seed = Churn(seed, 500 * static_cast<int>(seed));
+  pthread_cancel(thread);
+  void* result = nullptr;
+  Require(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED,
+          "a thread is cancelled");
+  return seed;
+}
+
 int ExitCodeOf(pid_t child) {
   int status = 0;
   Require(waitpid(child, &status, 0) == child, "a child is waited for");
@@ -159,6 +181,7 @@ void UseWallMode(tw_profile_options& options) { options.mode = TW_MODE_WALL; }
 std::vector<Scene> ProcessScenes() {
   return {{"short_threads", ShortThreadsRound},
           {"short_threads_wall", ShortThreadsRound, UseWallMode},
+          {"cancel", CancelRound},
           {"fork", ForkRound, GrowLarge},
           {"exit", ExitRound},
           {"close_all", CloseAllRound},
