@@ -170,7 +170,7 @@ Command MakeRecordCommand() {
             "Start and stop recording on USR1 or USR2",
             StoreSignal(&options->toggle_signal, {SIGUSR1, SIGUSR2})},
            {"--alloc-interval", "BYTES",
-            "Mean bytes between samples of allocations (262144)",
+            "Mean bytes between samples of allocations (524288)",
             StoreNumber<uint32_t>(&options->allocation_interval, 1, 1 << 30)},
            {"--memory-limit", "MB", "For the profile in each process (256)",
             StoreNumber<uint32_t>(&options->memory_limit_mb, 1, 1 << 20)},

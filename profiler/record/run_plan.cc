@@ -14,7 +14,7 @@ constexpr uint32_t kDefaultMaxDepth = 1024;
 constexpr uint32_t kLargestMaxDepth = 1 << 18;
 constexpr uint32_t kDefaultOverheadPercent = 10;
 constexpr uint32_t kDefaultMemoryLimitMb = 256;
-constexpr uint32_t kDefaultAllocationInterval = 256 << 10;
+constexpr uint32_t kDefaultAllocationInterval = 512 << 10;
 constexpr uint32_t kShortestWindowMs = 100;
 constexpr uint32_t kKnownFlags = TW_PROFILE_NO_TIMELINE | TW_PROFILE_NO_THREAD |
                                  TW_PROFILE_FILE_ONLY | TW_PROFILE_APPEND;

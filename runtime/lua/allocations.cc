@@ -1,9 +1,10 @@
 #include "runtime/lua/allocations.h"
 
+#include <cstdlib>
 #include <memory>
 #include <new>
 
-#include "runtime/lua/layout.h"
+#include "runtime/lua/adapter.h"
 #include "runtime/lua/lua_api.h"
 #include "tickwell/tickwell.hpp"
 
@@ -42,20 +43,28 @@ struct Tracker {
   return resized;
 }
 
-// The two common cases end in a jump to the allocator, and so need no frame.
+// The two common cases are kept short. Going straight to the C library, where
+// that is all that the allocator would do, pays for the tracking.
+template <bool kIsPlain>
 void* TrackedAllocate(void* user, void* block, size_t old_bytes, size_t bytes) {
   auto* tracker = static_cast<Tracker*>(user);
   if (bytes == 0) {
+    if (kIsPlain && block == nullptr) return nullptr;
     if ((tracker->globals->collector_stops & Globals::kStoppedForClosing) != 0)
         [[unlikely]] {
       return FreeWhileClosing(tracker, block, old_bytes);
     }
     if (!tw_may_be_sampled(tracker->heap, block)) [[likely]] {
-      return tracker->allocate(tracker->user, block, old_bytes, 0);
+      if (!kIsPlain)
+        return tracker->allocate(tracker->user, block, old_bytes, 0);
+      std::free(block);
+      return nullptr;
     }
   } else if (block == nullptr && tw_skip_allocation(tracker->heap, bytes))
       [[likely]] {
-    return tracker->allocate(tracker->user, nullptr, old_bytes, bytes);
+    return kIsPlain
+               ? std::malloc(bytes)
+               : tracker->allocate(tracker->user, nullptr, old_bytes, bytes);
   }
   return Resize(tracker, block, old_bytes, bytes);
 }
@@ -65,7 +74,8 @@ void* TrackedAllocate(void* user, void* block, size_t old_bytes, size_t bytes) {
 const char* TrackAllocations(lua_State* state, Tracking tracking) {
   void* user = nullptr;
   const lua_Alloc allocate = lua_getallocf(state, &user);
-  if (allocate == TrackedAllocate) return nullptr;
+  if (allocate == TrackedAllocate<true> || allocate == TrackedAllocate<false>)
+    return nullptr;
   if (user != nullptr && !tracking.may_hide_user_pointer) {
     return "this Lua has an allocator of the program's own; have the program "
            "call tw_lua_track_allocations";
@@ -80,7 +90,11 @@ const char* TrackAllocations(lua_State* state, Tracking tracking) {
                                     tracking.ignores_closing};
   if (tracker == nullptr) return "out of memory";
   static_cast<void>(heap.release());
-  lua_setallocf(state, TrackedAllocate, tracker);
+  const bool is_plain = reinterpret_cast<Address>(allocate) ==
+                        Adapter::Get()->interpreter.plain_allocator;
+  lua_setallocf(state,
+                is_plain ? TrackedAllocate<true> : TrackedAllocate<false>,
+                tracker);
   return nullptr;
 }
 

@@ -83,6 +83,31 @@ int NameBuiltin(lua_State* state) {
   return 0;
 }
 
+// A build may have patched it, so it must be too short to do anything else, and
+// must trade a block with malloc both ways.
+Address FindPlainAllocator() {
+  constexpr size_t kMostCodeBytes = 64;
+  constexpr size_t kBlockBytes = 200;
+  lua_State* state = luaL_newstate != nullptr ? luaL_newstate() : nullptr;
+  if (state == nullptr) return 0;
+  const lua_Alloc allocate = lua_getallocf(state, nullptr);
+  lua_close(state);
+  const auto address_from_malloc = [] {
+    void* volatile block = std::malloc(kBlockBytes);
+    const auto address = reinterpret_cast<Address>(block);
+    std::free(block);
+    return address;
+  };
+  const Address before = address_from_malloc();
+  void* block = allocate(nullptr, nullptr, 0, kBlockBytes);
+  const auto address = reinterpret_cast<Address>(block);
+  allocate(nullptr, block, kBlockBytes, 0);
+  const Range code = FunctionAround(reinterpret_cast<Address>(allocate));
+  const bool is_plain = address == before && address == address_from_malloc() &&
+                        code.end - code.start <= kMostCodeBytes;
+  return is_plain ? code.start : 0;
+}
+
 // It has no symbol, but is by far the largest of the first few callers.
 Range FindBytecodeLoop() {
   struct Search {
@@ -234,6 +259,7 @@ Interpreter ProbeInterpreter() {
            std::make_tuple(b.function, b.name.size(), b.name);
   });
   probe.interpreter.code = FindOwnCode(probe.interpreter);
+  probe.interpreter.plain_allocator = FindPlainAllocator();
   probe.interpreter.heap_start = FindMainHeapStart();
   return std::move(probe.interpreter);
 }

@@ -24,6 +24,8 @@ struct Interpreter {
   Range execute;                  // The bytecode loop.
   std::vector<Builtin> builtins;  // By address.
   Address heap_start = 0;
+  // luaL_newstate's allocator, if it is just realloc and free; else zero.
+  Address plain_allocator = 0;
   // A main state lies at this offset in an allocation of this size.
   size_t state_offset = 0;
   size_t state_block_bytes = 0;

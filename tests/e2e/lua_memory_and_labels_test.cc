@@ -29,7 +29,7 @@ TEST_F(LuaModuleTest, AllocatedAndLiveBytesAreThoseThatLuaCounts) {
       end
       collectgarbage()
       LIST = list)"),
-                             {"--mode", "alloc"});
+                             {"--mode", "alloc", "--alloc-interval", "65536"});
   ASSERT_EQ(run.exit_code, 0) << run.err;
   EXPECT_TRUE(Has(run.err, "MiB allocated")) << run.err;
   EXPECT_FALSE(Has(run.err, "warning")) << run.err;

@@ -106,8 +106,7 @@ typedef struct tw_profile_options {
   /* For all running profiles together. At the limit they give up the timeline,
    * and then put new stacks under [over limit]. Default 256. */
   uint32_t memory_limit_mb;
-  /* The mean number of bytes between samples of allocations. Default 262,144.
-   */
+  /* Mean bytes between samples of allocations. Default 524,288. */
   uint32_t allocation_interval;
 } tw_profile_options;
 
