@@ -16,13 +16,15 @@ class Memory {
   explicit Memory(tw_walk* walk) : checked_(walk, {}) {}
 
   // For the thread that is using `heap`, which LuaJIT's own allocator made.
-  void ReadInPlace(Address heap) {
+  void ReadInPlace(Address heap, bool may_be_allocating) {
     Segment segment = {.next = heap + Segment::kFirstOffset};
     for (Range& part : in_place_) {
       if (segment.next == 0 || !Read(segment.next, segment)) return;
       // A segment is cut short or unmapped before the list says so.
       const Address end = segment.start + segment.bytes;
-      if (char last = 0; Read(end - 1, last)) part = {segment.start, end};
+      if (char last = 0; !may_be_allocating || Read(end - 1, last)) {
+        part = {segment.start, end};
+      }
     }
   }
 

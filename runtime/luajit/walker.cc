@@ -59,7 +59,8 @@ class ThreadWalker {
         walk_->occasion == TW_WALK_IN_HANDLER &&
         memory_.Read(globals + global::kAllocator, allocator) &&
         allocator.function == build_.own_allocator) {
-      memory_.ReadInPlace(allocator.heap);
+      memory_.ReadInPlace(allocator.heap,
+                          /*may_be_allocating=*/leaf_frames != 0);
     }
     bool is_whole = AddEntry(entry);
     const bool is_in_trace = trace_.has_value();

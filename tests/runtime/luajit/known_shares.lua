@@ -37,6 +37,7 @@ end
 local kept = {}
 local function allocating()
   for i = 1, 10000 do kept[i] = {i} end
+  return #kept
 end
 
 local bytes = ffi.new("char[?]", 65536)
