@@ -8,7 +8,7 @@ namespace tickwell::fuzz {
 std::vector<Target> AllTargets() {
   std::vector<Target> all;
   for (const auto& group :
-       {ProfileTargets(), BinaryTargets(), TextTargets(), LuaTargets()}) {
+       {ProfileTargets(), BinaryTargets(), TextTargets(), HeapTargets()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

@@ -24,7 +24,7 @@ std::vector<Target> AllTargets();
 std::vector<Target> ProfileTargets();
 std::vector<Target> BinaryTargets();
 std::vector<Target> TextTargets();
-std::vector<Target> LuaTargets();
+std::vector<Target> HeapTargets();
 
 // Aborts, printing `fault`, unless it is empty.
 void RequireNo(std::string_view fault);
