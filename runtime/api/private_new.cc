@@ -5,6 +5,9 @@
 
 #include "tickwell/hashtable/mimalloc_allocator.h"
 
+// A sanitizer brings its own, and must see both ends of each block.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+
 // libstdc++ builds the array and nothrow forms on these.
 void* operator new(size_t bytes, std::align_val_t alignment) {
   void* block = tickwell::MimallocAllocate(bytes == 0 ? 1 : bytes,
@@ -30,3 +33,5 @@ void operator delete(void* block, std::align_val_t) noexcept {
 void operator delete(void* block, size_t, std::align_val_t) noexcept {
   tickwell::MimallocFree(block);
 }
+
+#endif

@@ -147,9 +147,10 @@ class ThreadWalker {
     }
     const bool has_lines =
         is_lua && call.prototype.first_line != Prototype::kBuiltinLine;
-    const auto add = call.is_compiled ? tw_walk_compiled_frame : tw_walk_frame;
-    has_room_ = add(walk_, id_, has_lines ? LineOf(memory_, call) : 0,
-                    entry.address) != 0;
+    const uint32_t line = has_lines ? LineOf(memory_, call) : 0;
+    has_room_ = (call.is_compiled
+                     ? tw_walk_compiled_frame(walk_, id_, line, entry.address)
+                     : tw_walk_frame(walk_, id_, line, entry.address)) != 0;
   }
 
   // An address alone would pass from a freed function to the next one there.
