@@ -124,9 +124,11 @@ class PprofWriter {
     AddNumber(top_, kDuration, recording.duration_ns);
     // pprof compares period types when it merges, so there always is one.
     const bool has_period = recording.period_ns > 0;
-    WriteValueType(kPeriodType, has_period && !IsTime()
-                                    ? WeightType{"time", "nanoseconds"}
-                                    : default_type);
+    WeightType period_type = default_type;
+    if (has_period && !IsTime()) period_type = {"time", "nanoseconds"};
+    // As in Go's heap profiles, which stores know by it.
+    if (recording.mode == "alloc") period_type = {"space", "bytes"};
+    WriteValueType(kPeriodType, period_type);
     AddNumber(top_, kPeriod, recording.period_ns);
     for (const std::string& caveat : Caveats(recording)) {
       AddText(top_, kComment, std::string(pprof::kWarningComment) + caveat);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "profiler/model/rate_warnings.h"
+
 namespace tickwell {
 namespace {
 
@@ -170,6 +172,7 @@ Profile ProfileMerger::Finish() && {
       thread.samples.weights.resize(merged_.weight_types.size());
     }
   }
+  if (inputs_.size() > 1) UpdateRateWarnings(recording);
   RemoveRepeats(recording.warnings);
   return std::move(merged_);
 }

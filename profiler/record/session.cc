@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "profiler/model/rate_warnings.h"
 #include "profiler/record/linux_system.h"
 #include "profiler/record/memory_estimate.h"
 
@@ -11,10 +12,6 @@ namespace tickwell {
 namespace {
 
 constexpr int64_t kLongestBlockedRowNs = 100'000'000;
-// Below these, a gap is ordinary sampling error and start-up.
-constexpr int64_t kLargeGapNs = 100'000'000;
-constexpr double kLargeGapShare = 0.1;
-constexpr double kNotableThrottledShare = 0.02;
 
 // In binary fractions, so that a free cancels its allocation exactly.
 double ObjectsOf(const SampledBlock& block) {
@@ -169,28 +166,9 @@ void Session::Update(int64_t now_ns, int64_t cpu_time_ns) {
     recording.cpu_time_ns = cpu_time_ns;
     counts_[Count::kUnsampledCpuNs] =
         std::max<int64_t>(0, cpu_time_ns - sampled_cpu_ns_);
-    AddRateWarnings();
   }
   recording.counters = DescribeCounts(counts_);
-}
-
-void Session::AddRateWarnings() {
-  Recording& recording = builder_.recording();
-  const int64_t gap_ns = counts_[Count::kUnsampledCpuNs];
-  if (gap_ns > kLargeGapNs && gap_ns > kLargeGapShare * recording.cpu_time_ns) {
-    recording.warnings.push_back(fmt::format(
-        "no sample saw {:.0f}% of the CPU time; usual causes are very short "
-        "threads, threads that block the signal, and work in step with the "
-        "kernel's tick",
-        100.0 * gap_ns / recording.cpu_time_ns));
-  }
-  const double ticks = counts_[Count::kTicks];
-  const double throttled = counts_[Count::kThrottled];
-  if (throttled > kNotableThrottledShare * ticks) {
-    recording.warnings.push_back(
-        fmt::format("the overhead limit lowered the rate to about {:.0f} Hz",
-                    1e9 / recording.period_ns * (1 - throttled / ticks)));
-  }
+  UpdateRateWarnings(recording);
 }
 
 size_t Session::EstimateBytes() const {

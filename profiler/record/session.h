@@ -101,7 +101,6 @@ class Session {
   void Log(const Track& track, Sample sample, int64_t time_ns,
            int64_t weight_ns);
   void LogBlocked(Track& track);
-  void AddRateWarnings();
 
   const SessionOptions options_;
   CodeRegistry& registry_;

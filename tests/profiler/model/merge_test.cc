@@ -22,6 +22,23 @@ Profile RandomProfileOf(const WeightType& type) {
   return profile;
 }
 
+TEST(MergeTest, WarnsOnceOfUnsampledTimeWithTheFigureOfTheWhole) {
+  ProfileMerger merger;
+  for (const uint64_t percent : {20, 40}) {
+    Profile part;
+    part.recording = {
+        .period_ns = 1,
+        .cpu_time_ns = 1'000'000'000,
+        .counters = {{"unsampled_cpu_ns", "", percent * 10'000'000}},
+        .warnings = {fmt::format("no sample saw {}%", percent)}};
+    ASSERT_TRUE(merger.Add(std::move(part)));
+  }
+  const std::vector<std::string> warnings =
+      std::move(merger).Finish().recording.warnings;
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_TRUE(warnings[0].starts_with("no sample saw 30% "));
+}
+
 TEST(MergeTest, OneProfileIsUnchanged) {
   EXPECT_EQ(Describe(Merge({RichProfile()})), Describe(RichProfile()));
 }
