@@ -1,6 +1,6 @@
 // Does some milliseconds of work for each line of input.
 
-const fs = require("fs");
+const fs = require("node:fs");
 
 /** @typedef {{left: Tree, right: Tree} | {n: number}} Tree */
 
