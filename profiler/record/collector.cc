@@ -59,6 +59,7 @@ void Collector::Collect(Request request, int64_t now_ns) {
     any_run_ends |= now_ns >= run->deadline_ns;
   }
 
+  if (any_run_ends) next_poll_ns_ = 0;  // For the time since the last poll.
   dispatcher_.Drain(any_run_ends || request.complete_files);
   for (ThreadState* thread : ended) {
     dispatcher_.ForgetThread(*thread);
@@ -225,7 +226,9 @@ void Collector::AbandonRuns() {
   for (const auto& run : runs_) {
     dispatcher_.RemoveSession(run->session.get());
     // Freeing it would copy every page that the child shares with its parent.
-    static_cast<void>(run->session.release());
+    // It stays in reach, or the host's leak checker would fail the child.
+    run->abandoned = std::move(run->session);
+    run->abandoned_earlier = std::exchange(last_abandoned_, run);
   }
   ForgetFinishedRuns();
 }

@@ -31,6 +31,10 @@ struct Run {
   // With this, `session` is the open window, or an empty one between two.
   std::optional<Rotation> rotation;
 
+  // In a forked child: the parent's session, and the run abandoned before this.
+  std::unique_ptr<Session> abandoned;
+  std::shared_ptr<Run> abandoned_earlier;
+
   bool is_on() const { return !rotation || rotation->is_on(); }
   bool is_open() const { return !rotation || rotation->is_open(); }
 };
@@ -84,6 +88,7 @@ class Collector {
   Dispatcher dispatcher_;
   std::optional<WallSampler> wall_;
   std::vector<std::shared_ptr<Run>> runs_;
+  std::shared_ptr<Run> last_abandoned_;
   bool host_took_signal_ = false;
   int64_t drain_gap_ns_ = 0;
   int64_t next_drain_ns_ = 0;

@@ -65,6 +65,7 @@ static_assert(std::size(kCountTexts) == kCountKinds);
 struct MistakeHandler {
   void (*call)(void*, const char*);
   void* user;
+  const MistakeHandler* earlier;  // Kept in reach of leak checkers.
 };
 
 constinit SharedCounts process_counts;
@@ -98,15 +99,15 @@ std::vector<Counter> DescribeCounts(const Counts& counts) {
 }
 
 void SetMistakeHandler(void (*handler)(void*, const char*), void* user) {
-  mistake_handler = handler == nullptr ? nullptr
-                                       : new (std::nothrow)
-                                             MistakeHandler{handler, user};
+  auto* next = new (std::nothrow) MistakeHandler{handler, user, nullptr};
+  if (next != nullptr) next->earlier = mistake_handler.exchange(next);
 }
 
 void ReportMistake(const char* message) {
   process_counts.Add(Count::kMistakes);
   const MistakeHandler* handler = mistake_handler;
-  if (handler != nullptr) handler->call(handler->user, message);
+  if (handler != nullptr && handler->call != nullptr)
+    handler->call(handler->user, message);
 }
 
 }  // namespace tickwell

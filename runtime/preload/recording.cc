@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <utility>
 
 #include "runtime/include/preload_protocol.h"
 #include "runtime/preload/runtimes.h"
@@ -63,6 +64,7 @@ void StartProfile(const char* path, bool append) {
   }
   // The library completes the file at exit.
   static tw_profile* profile = nullptr;
+  tw_profile_free(std::exchange(profile, nullptr));  // A forked parent's.
   if (tw_profile_start(&options, &profile) != TW_OK)
     return Warn(tw_last_error());
   tick_signal = options.signal;

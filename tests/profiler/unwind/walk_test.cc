@@ -172,6 +172,9 @@ TEST(WalkTest, RecoversTheFramePointerOfABlockedThread) {
 }
 
 TEST(WalkTest, DoesNotGuessPastAllocaInABlockedThread) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer's read() saves the frame pointer";
+#endif
   if (IsEmulated()) GTEST_SKIP() << "/proc shows the emulator's registers";
   const Stack stack = WalkThreadBlockedIn(ReadAfterAlloca, 5000);
   EXPECT_EQ(stack.end, WalkEnd::kNoRule);

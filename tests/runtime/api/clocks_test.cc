@@ -182,7 +182,7 @@ TEST_P(ClocksTest, IdleThreadsEachWeighTheElapsedTimeAndAreNotWoken) {
   const Findings found = Saved(profile);
   EXPECT_NEAR(found.InThread("idle") * found.weight() / 500 /
                   found.profile().recording.duration_ns,
-              1, 0.5);
+              1, 0.3);
 }
 
 TEST(NoThreadTest, TheHostDrainsAndNoThreadIsStarted) {

@@ -194,25 +194,32 @@ TEST_P(HazardsTest, TheCollectorTakesNoSignalOfTheHosts) {
             0);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr size_t kHandlersOwnBytes = 32 << 10;
+#else
+constexpr size_t kHandlersOwnBytes = 1 << 10;
+#endif
+
 TEST_P(HazardsTest, ATickFitsASmallAlternateStack) {
-  EXPECT_EQ(InChild([] {
-              // Two signal frames, and a little for the host's own handler.
-              const size_t bytes = 2 * getauxval(AT_MINSIGSTKSZ) + 1024;
-              char* guard = static_cast<char*>(
-                  mmap(nullptr, 1 << 20, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-              mprotect(guard, getpagesize(), PROT_NONE);
-              const stack_t stack = {guard + getpagesize(), 0, bytes};
-              struct sigaction action = {};
-              action.sa_handler = [](int) { Burn(80); };
-              action.sa_flags = SA_ONSTACK;
-              const tw::Profile profile = Start();
-              Burn(10);
-              return sigaltstack(&stack, nullptr) == 0 &&
-                     sigaction(SIGSEGV, &action, nullptr) == 0 &&
-                     raise(SIGSEGV) == 0 && Finish(profile).weight() > 40e6;
-            }),
-            0);
+  EXPECT_EQ(
+      InChild([] {
+        // Two signal frames, and a little for the host's own handler.
+        const size_t bytes = 2 * getauxval(AT_MINSIGSTKSZ) + kHandlersOwnBytes;
+        char* guard =
+            static_cast<char*>(mmap(nullptr, 1 << 20, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        mprotect(guard, getpagesize(), PROT_NONE);
+        const stack_t stack = {guard + getpagesize(), 0, bytes};
+        struct sigaction action = {};
+        action.sa_handler = [](int) { Burn(80); };
+        action.sa_flags = SA_ONSTACK;
+        const tw::Profile profile = Start();
+        Burn(10);
+        return sigaltstack(&stack, nullptr) == 0 &&
+               sigaction(SIGSEGV, &action, nullptr) == 0 &&
+               raise(SIGSEGV) == 0 && Finish(profile).weight() > 40e6;
+      }),
+      0);
 }
 
 TEST_P(HazardsTest, ProfilesStartAndStopFromSeveralThreads) {
