@@ -31,7 +31,7 @@ uint64_t RandomBelow(SampledHeap& heap, uint64_t limit) {
 
 int64_t NextGap(SampledHeap& heap, uint64_t interval) {
   const uint64_t spread = interval / 2;
-  return interval - spread + RandomBelow(heap, 2 * spread + 1);
+  return heap.gap_bytes = interval - spread + RandomBelow(heap, 2 * spread + 1);
 }
 
 // As if the points had been there all along: a long gap is likelier to be the
@@ -77,8 +77,9 @@ uint64_t AllocationSampler::Weigh(SampledHeap& heap, uint64_t bytes) const {
   // It would surely hold a point, so it can stand for exactly itself.
   if (bytes > interval + interval / 2) return bytes;
   uint64_t weight = 0;
-  for (countdown -= bytes; countdown < 0; weight += interval) {
-    countdown += NextGap(heap, interval);
+  for (countdown -= bytes; countdown < 0;
+       countdown += NextGap(heap, interval)) {
+    weight += heap.gap_bytes;
   }
   return weight;
 }

@@ -2,9 +2,9 @@
 // those blocks until they are freed.
 //
 // A heap's bytes are laid end to end, with sampling points at random gaps of a
-// half to one and a half intervals. A block weighs one interval for each point
-// in it, so its expected weight is its size. Such gaps cannot fall in step with
-// a loop, and leave totals far steadier than exponential ones would.
+// half to one and a half intervals, which cannot fall in step with a loop. A
+// block weighs the gaps that end in it. So its expected weight is its size, and
+// a heap's total is right to within one gap.
 //
 // Threads: any, each with a heap that no other is using.
 
@@ -21,6 +21,7 @@ namespace tickwell {
 
 struct SampledHeap : tw_heap {
   uint64_t seed = 0;
+  uint64_t gap_bytes = 0;   // The whole of the gap that is being counted down.
   uint32_t generation = 0;  // Of the interval that its countdown is for.
 };
 

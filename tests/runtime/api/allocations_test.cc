@@ -92,6 +92,7 @@ TEST_F(AllocationsTest, SizesThatRepeatInStepWithTheIntervalAreUnbiased) {
   EXPECT_NEAR(Sum(found, kAllocated, "m") / (3072 * kTurns), 1, 0.05);
   EXPECT_NEAR(Sum(found, kObjects, "m") / kTurns, 1, 0.05);
   EXPECT_EQ(Sum(found, kAllocated, "h"), 80 << 20);
+  EXPECT_NEAR(found.weight(), 4096 * kTurns + (80 << 20), 1.5 * 4096);
   EXPECT_EQ(Sum(found, kLive, "s"), Sum(found, kAllocated, "s"));
   EXPECT_EQ(Sum(found, kLive, "m"), 0);
   EXPECT_EQ(found.Count("ring_full"), 0U);
