@@ -28,6 +28,11 @@ Estimate Median(std::vector<double> values);
 Estimate PairedRatio(int pairs, const std::function<double()>& numerator,
                      const std::function<double()>& denominator);
 
+inline Estimate AsPercentSlower(Estimate ratio) {
+  return {100 * (ratio.value - 1), 100 * (ratio.low - 1),
+          100 * (ratio.high - 1)};
+}
+
 struct Target {
   std::optional<double> at_least;
   std::optional<double> at_most;

@@ -100,8 +100,7 @@ Estimate SlowdownInPercent(const char* name, const std::string& path) {
   const Estimate ratio = PairedRatio(
       kAllocationPairs, [&] { return turn_with(tracked, tracker); },
       [&] { return turn_with(plain, nullptr); });
-  return {100 * (ratio.value - 1), 100 * (ratio.low - 1),
-          100 * (ratio.high - 1)};
+  return AsPercentSlower(ratio);
 }
 
 }  // namespace

@@ -17,11 +17,6 @@ namespace {
 constexpr int kInProcessPairs = 151;
 constexpr int kProcessPairs = 15;
 
-Estimate AsPercentSlower(Estimate ratio) {
-  return {100 * (ratio.value - 1), 100 * (ratio.low - 1),
-          100 * (ratio.high - 1)};
-}
-
 // Many short turns in one process, so that the machine's drift cancels.
 Estimate SlowdownOverEmptyHandler(const char* workload) {
   lua_State* state = luaL_newstate();

@@ -25,11 +25,6 @@ constexpr int kRoundsInAGeneration = 12;
 constexpr int kWholeCommandPairs = 3;
 constexpr int kTurnsInAWholeCommand = 40;
 
-Estimate PercentSlower(Estimate ratio) {
-  return {100 * (ratio.value - 1), 100 * (ratio.low - 1),
-          100 * (ratio.high - 1)};
-}
-
 // One recorded process, whose handler is the recorder's and empty by turns.
 Estimate OverEmptyHandler(const Workload& workload, const Contender& ours,
                           const testing::Scratch& scratch) {
@@ -102,7 +97,7 @@ class Race {
     for (const std::vector<double>& costs : generations_) {
       ratios.push_back(costs[contender] / costs[baseline]);
     }
-    return PercentSlower(Median(ratios));
+    return AsPercentSlower(Median(ratios));
   }
 
  private:
@@ -157,7 +152,7 @@ void ReportSlowdown(const Workload& workload, const testing::Scratch& scratch) {
   }
 
   PrintFigure("tickwell over the empty handler, in one process",
-              PercentSlower(
+              AsPercentSlower(
                   OverEmptyHandler(workload, field.contenders[ours], scratch)),
               "%", AtMost(1));
   const Race race(workload, field.contenders);

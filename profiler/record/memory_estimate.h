@@ -1,6 +1,6 @@
 // What a growing profile costs in memory, reckoned from its rows.
 //
-// The allocator cannot say, since a static library shares the host's. Each
+// The allocator cannot say, since without mimalloc it is the host's. Each
 // figure covers a row, its slots in indexes and caches, and the room that an
 // array takes while it doubles.
 

@@ -57,7 +57,10 @@ void SampleLog::AddMarker(uint32_t thread, const Marker& marker) {
 }
 
 bool SampleLog::DropTimeline() {
-  if (timed_rows_ == 0 && markers_ == 0) return keeps_times_ = false;
+  if (timed_rows_ == 0 && markers_ == 0) {
+    keeps_times_ = false;
+    return false;
+  }
   SampleLog merged;
   merged.keeps_times_ = false;
   std::vector<double> weights;

@@ -74,10 +74,7 @@ FILE* OpenWithoutCollector(const char* path, const char* mode) {
 void HideCollectorFromForkWarning() {
   constexpr unsigned long kFirstVersionThatWarns = 0x030c0000;
   if (&Py_Version == nullptr || Py_Version < kFirstVersionThatWarns) return;
-  for (const char* name : {"fopen", "fopen64"}) {
-    WriteSlot(FindImport(Py_GetVersion(), name),
-              reinterpret_cast<void*>(OpenWithoutCollector));
-  }
+  Divert(Py_GetVersion(), {"fopen", "fopen64"}, OpenWithoutCollector);
 }
 
 }  // namespace tickwell::cpython

@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <initializer_list>
+
 namespace tickwell {
 
 struct ImportSlot {
@@ -16,5 +18,18 @@ ImportSlot FindImport(const void* address, const char* name);
 
 // Returns false if there is no slot, or it cannot be written.
 bool WriteSlot(const ImportSlot& slot, void* value);
+
+// Points each of `names` that the module imports at `ours`, and returns whether
+// there was one. A function's name differs with the module's compiler options.
+template <typename Function>
+bool Divert(const void* address, std::initializer_list<const char*> names,
+            Function* ours) {
+  bool is_diverted = false;
+  for (const char* name : names) {
+    is_diverted |=
+        WriteSlot(FindImport(address, name), reinterpret_cast<void*>(ours));
+  }
+  return is_diverted;
+}
 
 }  // namespace tickwell

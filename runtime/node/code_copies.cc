@@ -69,10 +69,7 @@ void ReportCodeCopies(const void* v8_function, const char* folder) {
   }
   v8_segments = {segments, static_cast<size_t>(count)};
   snprintf(copies_folder, sizeof(copies_folder), "%s", folder);
-  for (const char* import : {"mmap", "mmap64"}) {
-    WriteSlot(FindImport(v8_function, import),
-              reinterpret_cast<void*>(WatchedMmap));
-  }
+  Divert(v8_function, {"mmap", "mmap64"}, WatchedMmap);
 }
 
 }  // namespace tickwell::node

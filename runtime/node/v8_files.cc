@@ -10,7 +10,6 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
-#include <initializer_list>
 #include <new>
 #include <string_view>
 
@@ -98,18 +97,6 @@ FILE* DivertedFopen(const char* path, const char* mode) {
   // Given anything but a regular file, even /dev/null, V8 logs to standard
   // output. A file that is open for reading drops what is written.
   return fdopen(memfd_create("v8.log", MFD_CLOEXEC), "r");
-}
-
-// A function's names differ with the options that V8 was compiled with.
-template <typename Function>
-bool Divert(const void* v8_function, std::initializer_list<const char*> names,
-            Function* ours) {
-  bool is_diverted = false;
-  for (const char* name : names) {
-    is_diverted |=
-        WriteSlot(FindImport(v8_function, name), reinterpret_cast<void*>(ours));
-  }
-  return is_diverted;
 }
 
 }  // namespace

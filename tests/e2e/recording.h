@@ -7,14 +7,11 @@
 
 #include "tests/support/findings.h"
 #include "tests/support/process.h"
+#include "tests/support/text.h"
 
 namespace tickwell::testing {
 
 using Words = std::vector<std::string>;
-
-inline bool Has(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
 
 class RecordingTest : public ::testing::Test {
  protected:

@@ -1,34 +1,21 @@
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include <cerrno>
 #include <thread>
 
 #include "tests/package/unpacked.h"
+#include "tests/support/seccomp.h"
 
 namespace tickwell::testing {
 namespace {
-
-// For the calling thread and the programs that it starts.
-void DenySystemCall(uint32_t number) {
-  sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-  const sock_fprog program = {std::size(steps), steps};
-  ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-  ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
-}
 
 class DoctorTest : public PackageTest {
  protected:
   Outcome DoctorWithout(const std::vector<uint32_t>& system_calls) {
     Outcome outcome;
     std::thread([&] {
-      for (const uint32_t number : system_calls) DenySystemCall(number);
+      for (const uint32_t number : system_calls) {
+        ASSERT_TRUE(DenySystemCall(number));
+      }
       outcome = RunProgram({root_ + "/bin/tickwell", "doctor"});
     }).join();
     return outcome;

@@ -7,12 +7,9 @@
 #include <string>
 
 #include "tests/support/process.h"
+#include "tests/support/text.h"
 
 namespace tickwell::testing {
-
-inline bool Has(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
 
 class PackageTest : public ::testing::Test {
  protected:

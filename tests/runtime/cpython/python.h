@@ -12,6 +12,7 @@
 
 #include "tests/support/findings.h"
 #include "tests/support/process.h"
+#include "tests/support/text.h"
 
 namespace tickwell::testing {
 
@@ -34,9 +35,6 @@ class PythonTest : public ::testing::Test {
   static std::string Program(const std::string& name) {
     return AbsolutePath("tests/runtime/cpython/" + name);
   }
-  static bool Mentions(const std::string& text, const std::string& words) {
-    return text.find(words) != std::string::npos;
-  }
 
   // In the scratch folder, which has the module and native.so.
   Outcome Python(Arguments arguments, const Arguments& wrapper = {}) const {
@@ -58,7 +56,7 @@ class PythonTest : public ::testing::Test {
   // Expects a quiet success, and reads the profile.tw that it has left.
   Findings Found(const Outcome& outcome) const {
     EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    EXPECT_FALSE(Mentions(outcome.err, "Warning:")) << outcome.err;
+    EXPECT_FALSE(Has(outcome.err, "Warning:")) << outcome.err;
     return Findings::OfFile(scratch_.Path("profile.tw"));
   }
 
@@ -72,7 +70,7 @@ class PythonTest : public ::testing::Test {
     const Outcome run =
         Python({Program("programs/known_shares.py"), std::to_string(seconds)},
                Recorder("--engine=" + engine));
-    if (Mentions(run.err, "not available")) GTEST_SKIP() << run.err;
+    if (Has(run.err, "not available")) GTEST_SKIP() << run.err;
     const Findings found = Found(run);
     const double all = found.Total("measured");
     std::istringstream truth(run.out);

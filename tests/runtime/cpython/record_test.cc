@@ -138,7 +138,7 @@ TEST_F(PythonTest, AnUnknownBuildGetsNativeFramesAndAMessage) {
     command.push_back(Program("other_python"));
     command.insert(command.end(), arguments.begin(), arguments.end());
     const Outcome run = RunProgram(command, {.directory = scratch_.folder()});
-    EXPECT_TRUE(Mentions(run.err, message)) << run.err;
+    EXPECT_TRUE(Has(run.err, message)) << run.err;
     EXPECT_GT(Found(run).Under({"main", "Py_Initialize"}), 0.5);
   }
 }

@@ -2,17 +2,13 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cstddef>
-#include <iterator>
 #include <thread>
 
+#include "tests/support/seccomp.h"
 #include "tests/torture/scenes/scene.h"
 
 namespace tickwell::torture {
@@ -61,15 +57,7 @@ uint64_t OpenRound(uint64_t seed) {
 
 // As a container does.
 void DenyPerf(tw_profile_options& options) {
-  sock_filter rules[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-  const sock_fprog filter = {std::size(rules), rules};
-  Require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-              prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
-          "perf is denied");
+  Require(testing::DenySystemCall(SYS_perf_event_open), "perf is denied");
   Require(tw::StartProfile({.engine = TW_ENGINE_PERF}) == nullptr,
           "the perf engine is refused");
   options.engine = TW_ENGINE_AUTO;
