@@ -16,14 +16,20 @@ inline bool IsExecutableFile(const std::string& path) {
          access(path.c_str(), X_OK) == 0;
 }
 
-// `folders` is a list like PATH, in which an empty one is the current folder.
+// A shell takes an empty entry of PATH for the current folder.
+enum class EmptyEntry { kIsCurrentFolder, kIsSkipped };
+
+// `folders` is a list like PATH.
 inline std::optional<std::string> FindProgram(std::string_view folders,
-                                              std::string_view name) {
+                                              std::string_view name,
+                                              EmptyEntry empty_entry) {
   for (size_t start = 0; start <= folders.size();) {
     const size_t end = std::min(folders.find(':', start), folders.size());
     std::string path(end == start ? "." : folders.substr(start, end - start));
     path.append("/").append(name);
-    if (IsExecutableFile(path)) return path;
+    const bool is_skipped =
+        end == start && empty_entry == EmptyEntry::kIsSkipped;
+    if (!is_skipped && IsExecutableFile(path)) return path;
     start = end + 1;
   }
   return std::nullopt;

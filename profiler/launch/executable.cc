@@ -73,8 +73,8 @@ tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name) {
                     exists ? "it is not an executable file" : "no such file")});
   }
   const char* variable = getenv("PATH");
-  if (auto path =
-          FindProgram(variable != nullptr ? variable : "/bin:/usr/bin", name))
+  if (auto path = FindProgram(variable != nullptr ? variable : "/bin:/usr/bin",
+                              name, EmptyEntry::kIsCurrentFolder))
     return *path;
   return tl::unexpected(NotRunnable{
       kExitNotFound, fmt::format("cannot run {}: command not found", name)});

@@ -29,11 +29,12 @@ std::string FindTickwellProgram() {
   if (Dl_info library; dladdr(reinterpret_cast<void*>(ProgramAt), &library)) {
     const std::string path = library.dli_fname;
     if (const size_t slash = path.rfind('/'); slash != path.npos) {
-      program = FindProgram(path.substr(0, slash) + "/../bin", "tickwell");
+      program = FindProgram(path.substr(0, slash) + "/../bin", "tickwell",
+                            EmptyEntry::kIsSkipped);
     }
   }
   if (const char* folders = getenv("PATH"); !program && folders != nullptr) {
-    program = FindProgram(folders, "tickwell");
+    program = FindProgram(folders, "tickwell", EmptyEntry::kIsSkipped);
   }
   return program ? ProgramAt(*program) : "";
 }

@@ -1,5 +1,6 @@
 -- known_shares.lua SECONDS: spends about that long in six functions, and prints
 -- each one's name and CPU seconds.
+-- luacheck: std luajit
 
 local ffi = require "ffi"
 ffi.cdef "void *memchr(const void *, int, size_t);"
