@@ -71,6 +71,7 @@ struct MistakeHandler {
 constinit SharedCounts process_counts;
 // Never freed, so that a report needs no lock.
 constinit std::atomic<const MistakeHandler*> mistake_handler;
+constinit std::atomic<const MistakeHandler*> last_made_handler;
 
 }  // namespace
 
@@ -99,15 +100,17 @@ std::vector<Counter> DescribeCounts(const Counts& counts) {
 }
 
 void SetMistakeHandler(void (*handler)(void*, const char*), void* user) {
-  auto* next = new (std::nothrow) MistakeHandler{handler, user, nullptr};
-  if (next != nullptr) next->earlier = mistake_handler.exchange(next);
+  auto* next = handler == nullptr ? nullptr
+                                  : new (std::nothrow)
+                                        MistakeHandler{handler, user, nullptr};
+  if (next != nullptr) next->earlier = last_made_handler.exchange(next);
+  mistake_handler = next;
 }
 
 void ReportMistake(const char* message) {
   process_counts.Add(Count::kMistakes);
   const MistakeHandler* handler = mistake_handler;
-  if (handler != nullptr && handler->call != nullptr)
-    handler->call(handler->user, message);
+  if (handler != nullptr) handler->call(handler->user, message);
 }
 
 }  // namespace tickwell

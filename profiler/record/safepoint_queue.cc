@@ -12,11 +12,27 @@ void SafepointQueue::Hold(const ThreadIdentity& thread, const Tick& tick) {
   held_.push_back(std::move(held));
 }
 
-void SafepointQueue::Complete(const Tick& answer, uint32_t max_depth) {
+template <typename Predicate, typename Deliver>
+void SafepointQueue::ReleaseIf(Predicate is_due, Deliver deliver) {
   std::erase_if(held_, [&](const Held& held) {
-    if (held.header.safepoint_stack != answer.header.safepoint_stack) {
-      return false;
+    if (!is_due(held)) return false;
+    // Nothing may be thrown through erase_if: the ticks that it has passed
+    // would stay in the queue with their code unpinned.
+    try {
+      deliver(held);
+    } catch (const std::bad_alloc&) {
+      ProcessCounts().Add(Count::kOutOfMemory);
     }
+    for (const TickFrame& frame : held.frames) registry_.Unpin(frame.raw);
+    return true;
+  });
+}
+
+void SafepointQueue::Complete(const Tick& answer, uint32_t max_depth) {
+  const auto is_answered = [&](const Held& held) {
+    return held.header.safepoint_stack == answer.header.safepoint_stack;
+  };
+  ReleaseIf(is_answered, [&](const Held& held) {
     merged_.resize(held.frames.size() + answer.frames.size());
     Interleave(held.frames, answer.frames, merged_);
     if (merged_.size() > max_depth) {
@@ -31,18 +47,18 @@ void SafepointQueue::Complete(const Tick& answer, uint32_t max_depth) {
                                    answer.label_owners.end());
     owners.insert(owners.end(), held.label_owners.begin(),
                   held.label_owners.end());
-    Release(held, merged_, owners);
-    return true;
+    sink_(*held.thread,
+          {.header = held.header, .frames = merged_, .label_owners = owners});
   });
 }
 
 template <typename Predicate>
 void SafepointQueue::GiveUpIf(Predicate is_hopeless) {
-  std::erase_if(held_, [&](const Held& held) {
-    if (!is_hopeless(held)) return false;
+  ReleaseIf(is_hopeless, [&](const Held& held) {
     ProcessCounts().Add(Count::kSafepointMissed);
-    Release(held, held.frames, held.label_owners);
-    return true;
+    sink_(*held.thread, {.header = held.header,
+                         .frames = held.frames,
+                         .label_owners = held.label_owners});
   });
 }
 
@@ -52,20 +68,6 @@ void SafepointQueue::GiveUpOn(const ThreadIdentity& thread) {
 
 void SafepointQueue::GiveUpBefore(int64_t time_ns) {
   GiveUpIf([=](const Held& held) { return held.header.time_ns < time_ns; });
-}
-
-void SafepointQueue::Release(const Held& held,
-                             std::span<const TickFrame> frames,
-                             std::span<const LabelOwner> label_owners) {
-  // Out of memory, the tick is dropped and the queue stays whole.
-  try {
-    sink_(*held.thread, {.header = held.header,
-                         .frames = frames,
-                         .label_owners = label_owners});
-  } catch (const std::bad_alloc&) {
-    ProcessCounts().Add(Count::kOutOfMemory);
-  }
-  for (const TickFrame& frame : held.frames) registry_.Unpin(frame.raw);
 }
 
 }  // namespace tickwell

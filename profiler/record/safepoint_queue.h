@@ -39,8 +39,9 @@ class SafepointQueue {
 
   template <typename Predicate>
   void GiveUpIf(Predicate is_hopeless);
-  void Release(const Held& held, std::span<const TickFrame> frames,
-               std::span<const LabelOwner> label_owners);
+  // Out of memory, a tick is dropped and counted.
+  template <typename Predicate, typename Deliver>
+  void ReleaseIf(Predicate is_due, Deliver deliver);
 
   CodeRegistry& registry_;
   Sink sink_;
