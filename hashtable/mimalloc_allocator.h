@@ -2,7 +2,7 @@
 //
 // Linking Debian's mimalloc would replace malloc and operator new for the whole
 // process, so it is opened privately on first use. Where it is not installed,
-// and under a sanitizer, memory comes from malloc.
+// under a sanitizer, and under `ulimit -v`, memory comes from malloc.
 //
 // Threads: any, but the first call takes the loader's lock; a library that
 // starts threads from a constructor should call UsingMimalloc() first.
@@ -12,6 +12,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <sys/resource.h>
 
 #include <cstddef>
 #include <cstdlib>
@@ -38,6 +39,11 @@ struct Heap {
 inline Heap OpenHeap() {
   // Sanitizers cannot see into mimalloc, and abort on RTLD_DEEPBIND.
   if (dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != nullptr) return {};
+  // It reserves 32 MB of address space for each thread that allocates.
+  rlimit space = {};
+  if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
+    return {};
+  }
   // DEEPBIND keeps mimalloc's inner calls away from a host's own mi_* symbols.
   void* library = dlopen("libmimalloc.so.2",
                          RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | RTLD_DEEPBIND);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "profiler/base/quiet_writes.h"
 #include "profiler/crash/mixed_stack.h"
 #include "profiler/crash/sections.h"
 #include "profiler/record/recorder.h"
@@ -115,6 +116,7 @@ ChildEnd RunStep(void (*step)(), Deadline deadline) {
 
 void WriteReport(const Options& options, const siginfo_t& info,
                  const ucontext_t& context) {
+  const QuietWrites quiet;
   const Deadline deadline = Deadline::In(options.time_limit_ms);
   crash.emplace(Crash{options, info, context, getpid(), gettid(), deadline});
 

@@ -23,8 +23,6 @@ extern "C" void* __libc_stack_end;
 namespace tickwell {
 namespace {
 
-constexpr int kWriteSignals[] = {SIGXFSZ, SIGPIPE};
-
 // Without the final newline; empty if it cannot be read.
 std::string ReadTaskFile(pid_t tid, const char* name) {
   const int fd = open(fmt::format("/proc/self/task/{}/{}", tid, name).c_str(),
@@ -120,31 +118,6 @@ bool UseOwnDescriptors() {
   // So that a stray write to a standard stream cannot reach a file of ours.
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) open("/dev/null", O_RDWR);
   return true;
-}
-
-QuietWrites::QuietWrites() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : kWriteSignals) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, &previous_mask_);
-  sigpending(&pending_before_);
-}
-
-QuietWrites::~QuietWrites() {
-  const int saved_errno = errno;
-  sigset_t ours;
-  sigemptyset(&ours);
-  for (const int signal : kWriteSignals) {
-    if (sigismember(&pending_before_, signal) == 0) sigaddset(&ours, signal);
-  }
-  // One that a write raised names this process as its sender. Any other is sent
-  // again.
-  constexpr timespec kNoWait = {};
-  siginfo_t info;
-  const int taken = sigtimedwait(&ours, &info, &kNoWait);
-  if (taken > 0 && info.si_pid != getpid()) kill(getpid(), taken);
-  pthread_sigmask(SIG_SETMASK, &previous_mask_, nullptr);
-  errno = saved_errno;
 }
 
 void FutexWait(const std::atomic<uint32_t>& word, uint32_t expected,

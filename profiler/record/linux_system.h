@@ -67,20 +67,6 @@ ThreadPosition ReadThreadPosition(pid_t tid);
 // host's reach and limit. False if the system refuses.
 bool UseOwnDescriptors();
 
-// While one lives, a write by this thread that would raise SIGXFSZ or SIGPIPE,
-// and so end the host, only fails.
-class QuietWrites {
- public:
-  QuietWrites();
-  QuietWrites(const QuietWrites&) = delete;
-  QuietWrites& operator=(const QuietWrites&) = delete;
-  ~QuietWrites();
-
- private:
-  sigset_t previous_mask_;
-  sigset_t pending_before_;
-};
-
 // Returns when `word` is not `expected`, after `timeout_ns`, or for no reason.
 SIGNAL_SAFE void FutexWait(const std::atomic<uint32_t>& word, uint32_t expected,
                            int64_t timeout_ns);

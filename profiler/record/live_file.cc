@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "profiler/base/files.h"
+#include "profiler/base/quiet_writes.h"
 #include "profiler/record/linux_system.h"
 
 namespace tickwell {

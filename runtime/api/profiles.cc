@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "profiler/base/files.h"
+#include "profiler/base/quiet_writes.h"
 #include "profiler/formats/firefox_writer.h"
 #include "profiler/formats/folded_writer.h"
 #include "profiler/formats/format_names.h"

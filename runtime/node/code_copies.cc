@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "profiler/base/quiet_writes.h"
 #include "runtime/imports/import_slot.h"
 
 namespace tickwell::node {
@@ -39,6 +40,7 @@ void ReportCopy(const void* start, size_t size, size_t offset) {
     snprintf(path, sizeof(path), "%s/copies-%d.map", copies_folder, getpid());
     const int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0) return;
+    const QuietWrites quiet;
     dprintf(fd, "%p %zx %zx %s\n", start, size,
             segment.p_vaddr + offset - segment.p_offset, v8_path);
     close(fd);

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "profiler/base/quiet_writes.h"
+
 namespace tickwell::node {
 namespace {
 
@@ -96,6 +98,7 @@ bool DumpFile::MapNextWindow() {
       path_.c_str(),
       O_RDWR | O_CLOEXEC | (file_bytes_ == 0 ? O_CREAT | O_TRUNC : 0), 0600);
   if (fd < 0) return false;
+  const QuietWrites quiet;
   // Without its blocks, a store on a full disk would raise SIGBUS.
   void* next = posix_fallocate(fd, file_bytes_, kWindowBytes) == 0
                    ? mmap(nullptr, kWindowBytes, PROT_READ | PROT_WRITE,

@@ -15,6 +15,7 @@
 #include <ctime>
 #include <utility>
 
+#include "profiler/base/quiet_writes.h"
 #include "runtime/include/preload_protocol.h"
 #include "runtime/preload/runtimes.h"
 #include "tickwell/crash.h"
@@ -142,6 +143,7 @@ void Warn(const char* message) {
   char newline = '\n';
   const iovec line[] = {{const_cast<char*>(message), strlen(message)},
                         {&newline, 1}};
+  const QuietWrites quiet;
   [[maybe_unused]] const ssize_t written = writev(fd, line, 2);
   close(fd);
 }

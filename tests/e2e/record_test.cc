@@ -124,6 +124,18 @@ TEST_F(RecordTest, FollowsForkAndExecIntoOneFile) {
   EXPECT_FALSE(found.Warns("unfinished"));
 }
 
+TEST_F(RecordTest, AProgramThatMayWriteNoFileRunsOn) {
+  EXPECT_EQ(Record({"sh", "-c", "ulimit -f 0; exec sh -c 'exit 7'"}).exit_code,
+            7);
+}
+
+TEST_F(RecordTest, AProgramKeepsMostOfALimitedAddressSpace) {
+  const Outcome run =
+      Record({"sh", "-c", "ulimit -v 200000; exec lua5.4 -e \"$0\"",
+              "print(#string.rep('x', 5e7))"});
+  EXPECT_EQ(run.out, "50000000\n") << run.err;
+}
+
 TEST_F(RecordTest, ForksWithoutPauseNeverHang) {
   EXPECT_EQ(Record({kNative, "many-forks", "1"}).exit_code, 0);
 }

@@ -121,6 +121,10 @@ TEST(CrashTest, TheHostsHandlerGetsTheFaultAndItsThreadsGoOn) {
   EXPECT_TRUE(crash.err.ends_with(kLastLine));
 }
 
+TEST(CrashTest, AClosedPipeDoesNotEndAHostThatRecovers) {
+  EXPECT_EQ(Crash("recover-unheard").exit_code, 41);
+}
+
 TEST(CrashTest, WritesToTheDescriptorThatTheHostNames) {
   const Scratch scratch;
   EXPECT_EQ(Crash("to-file", scratch.Path("report")).err, "");

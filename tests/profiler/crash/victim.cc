@@ -204,6 +204,14 @@ constexpr Way kWays[] = {
     {"no-descriptors", FaultWithoutDescriptors},
     {"stuck-output", FaultWithStuckOutput},
     {"recover", FaultAndRecover},
+    {"recover-unheard",
+     [] {
+       int ends[2];
+       if (pipe(ends) != 0 || close(ends[0]) != 0) _exit(91);
+       options.fd = ends[1];
+       Install();
+       FaultAndRecover();
+     }},
     {"profiling", FaultWhileProfiling},
     {"script", [] { FaultInScript(nullptr); }},
     {"faulting-walker",
@@ -241,7 +249,7 @@ int main(int, char** arguments) {
   options.time_limit_ms = 60'000;
   file_argument = arguments[3];
   if (name == "unprepared") std::thread(Overflow).join();
-  if (name == "recover") {
+  if (name.starts_with("recover")) {
     struct sigaction action = {};
     action.sa_sigaction = Recover;
     action.sa_flags = SA_SIGINFO;
