@@ -55,14 +55,24 @@ std::string_view CategoryName(Category category) {
 
 void Samples::Append(const Sample& sample,
                      std::span<const double> row_weights) {
-  stacks.push_back(sample.stack);
-  if (sample.time_ns) times_ns.push_back(*sample.time_ns);
-  ticks.push_back(sample.ticks);
-  vm_states.push_back(sample.vm_state);
-  labels.push_back(sample.labels);
   weights.resize(row_weights.size());
-  for (size_t column = 0; column < row_weights.size(); ++column) {
-    weights[column].push_back(row_weights[column]);
+  const size_t rows = size();
+  try {
+    stacks.push_back(sample.stack);
+    if (sample.time_ns) times_ns.push_back(*sample.time_ns);
+    ticks.push_back(sample.ticks);
+    vm_states.push_back(sample.vm_state);
+    labels.push_back(sample.labels);
+    for (size_t column = 0; column < row_weights.size(); ++column) {
+      weights[column].push_back(row_weights[column]);
+    }
+  } catch (const std::bad_alloc&) {
+    const auto cut = [rows](auto&... columns) {
+      (columns.resize(std::min(columns.size(), rows)), ...);
+    };
+    cut(stacks, times_ns, ticks, vm_states, labels);
+    for (std::vector<double>& column : weights) cut(column);
+    throw;
   }
 }
 

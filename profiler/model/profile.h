@@ -130,7 +130,8 @@ struct Samples {
   std::vector<std::vector<double>> weights;  // [weight type][row]
 
   size_t size() const { return stacks.size(); }
-  // `row_weights` has one value for each of the profile's weight types.
+  // `row_weights` has one value for each of the profile's weight types. Out of
+  // memory, it adds nothing.
   void Append(const Sample& sample, std::span<const double> row_weights);
   void Append(const Sample& sample, double weight) {
     Append(sample, {&weight, 1});
@@ -164,7 +165,7 @@ struct Counter {
 // How the profile was made. Fields that a source does not give stay empty.
 struct Recording {
   std::string title;      // The profile's name, or the command that was run.
-  std::string engine;     // "perf" or "timer".
+  std::string engine;     // "perf", "timer" or "manual".
   std::string mode;       // "cpu", "wall" or "alloc".
   std::string directory;  // Relative source paths start here.
   int64_t period_ns = 0;  // The real one, which may exceed the requested one.

@@ -166,6 +166,10 @@ void CodeRegistry::ReadNote(Vm& vm, uint64_t id,
 }
 
 const InternedEntry* CodeRegistry::FindFunction(VmId vm_id, uint64_t id) {
+  if (vm_id == VmId::kNone) {
+    const auto found = pinned_functions_.find(id);
+    return found != pinned_functions_.end() ? found->second.get() : nullptr;
+  }
   if (FindVm(vm_id) == nullptr) return nullptr;
   Vm& vm = VmOf(vm_id);
   for (const Functions* table : {&vm.functions, &vm.noted, &vm.noted_earlier}) {
@@ -185,6 +189,13 @@ CodeMap::Hit CodeRegistry::FindCode(const RawFrame& frame) const {
 }
 
 RawFrame CodeRegistry::Pin(const RawFrame& frame) {
+  if (frame.is_script()) {
+    const InternedEntry* entry = FindFunction(frame.vm, frame.value);
+    ++last_pin_;
+    if (entry != nullptr)
+      pinned_functions_.try_emplace(last_pin_, entry->shared_from_this());
+    return {last_pin_, frame.line, VmId::kNone, frame.kind};
+  }
   if (frame.kind != FrameKind::kNative) return frame;
   const CodeMap::Hit hit = FindCode(frame);
   if (hit.code == nullptr) return frame;
@@ -195,6 +206,9 @@ RawFrame CodeRegistry::Pin(const RawFrame& frame) {
 
 void CodeRegistry::Unpin(const RawFrame& frame) {
   if (frame.kind == FrameKind::kPinnedCode) pinned_.erase(frame.value);
+  if (frame.is_script() && frame.vm == VmId::kNone) {
+    pinned_functions_.erase(frame.value);
+  }
 }
 
 }  // namespace tickwell

@@ -79,8 +79,8 @@ class CodeRegistry {
   // For a native or a pinned frame.
   CodeMap::Hit FindCode(const RawFrame& frame) const;
 
-  // Ties a native frame to the code that is there now, however that is moved or
-  // removed, until the frame that is returned is unpinned.
+  // Ties a frame to the code or function that it means now, however that is
+  // moved, removed or retired, until the frame that is returned is unpinned.
   RawFrame Pin(const RawFrame& frame);
   void Unpin(const RawFrame& frame);
 
@@ -115,6 +115,7 @@ class CodeRegistry {
   CodeMap code_;
   std::vector<std::unique_ptr<Vm>> vms_;
   Map<uint64_t, std::shared_ptr<const Code>, "pinned code"> pinned_;
+  Functions pinned_functions_;  // They stand as the ids of VmId::kNone.
   uint64_t last_pin_ = 0;
   uint64_t last_shared_id_ = 0;
   uint32_t epoch_ = 1;

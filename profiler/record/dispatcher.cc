@@ -36,7 +36,12 @@ Dispatcher::Dispatcher(CodeRegistry& registry, ThreadTable& threads,
 void Dispatcher::Drain(bool is_final) {
   EventQueue::Batch batch = events_.Take();
   std::vector<ThreadState*> threads;
-  CountingOutOfMemory([&] { threads = threads_.List(); });
+  try {
+    threads = threads_.List();
+  } catch (const std::bad_alloc&) {
+    ProcessCounts().Add(Count::kOutOfMemory);
+    overtaken_until_ns_ = batch.until_ns;
+  }
 
   int64_t next_tick_ns = 0;
   for (Event& event : batch.events) {
@@ -85,8 +90,12 @@ int64_t Dispatcher::DrainRings(const std::vector<ThreadState*>& threads,
         next_ns = std::min(next_ns, tick->header.time_ns);
         break;
       }
-      CountingOutOfMemory(
-          [&] { Dispatch(*thread, *tick, buffers->max_depth); });
+      if (tick->header.time_ns <= overtaken_until_ns_) {
+        ProcessCounts().Add(Count::kOutOfMemory);
+      } else {
+        CountingOutOfMemory(
+            [&] { Dispatch(*thread, *tick, buffers->max_depth); });
+      }
       buffers->ring.Pop();
     }
   }

@@ -62,6 +62,9 @@ class Dispatcher {
   ThreadIdentity stranger_;
   size_t memory_limit_bytes_ = SIZE_MAX;
   size_t rows_since_check_ = 0;
+  // Events up to here were applied without the ticks before them, whose ids may
+  // now mean something else, or point to freed memory.
+  int64_t overtaken_until_ns_ = 0;
 };
 
 }  // namespace tickwell

@@ -3,13 +3,19 @@
 namespace tickwell {
 
 void SafepointQueue::Hold(const ThreadIdentity& thread, const Tick& tick) {
-  Held held = {&thread,
-               tick.header,
-               {tick.frames.begin(), tick.frames.end()},
-               {tick.label_owners.begin(), tick.label_owners.end()}};
-  // A VM often moves code on its way to the safepoint.
-  for (TickFrame& frame : held.frames) frame.raw = registry_.Pin(frame.raw);
-  held_.push_back(std::move(held));
+  held_.push_back({&thread,
+                   tick.header,
+                   {tick.frames.begin(), tick.frames.end()},
+                   {tick.label_owners.begin(), tick.label_owners.end()}});
+  // A VM often moves code, and frees functions, on its way to the safepoint.
+  std::vector<TickFrame>& frames = held_.back().frames;
+  try {
+    for (TickFrame& frame : frames) frame.raw = registry_.Pin(frame.raw);
+  } catch (const std::bad_alloc&) {
+    for (const TickFrame& frame : frames) registry_.Unpin(frame.raw);
+    held_.pop_back();
+    throw;
+  }
 }
 
 template <typename Predicate, typename Deliver>

@@ -6,33 +6,13 @@
 #include "profiler/record/memory_estimate.h"
 
 namespace tickwell {
-namespace {
-
-template <typename Column>
-void MakeRoomForRow(Column& column) {
-  if (column.size() == column.capacity()) column.reserve(2 * column.size() + 1);
-}
-
-void AppendWhole(Samples& samples, const Sample& sample,
-                 std::span<const double> weights) {
-  samples.weights.resize(weights.size());
-  for (std::vector<double>& column : samples.weights) MakeRoomForRow(column);
-  MakeRoomForRow(samples.stacks);
-  MakeRoomForRow(samples.ticks);
-  MakeRoomForRow(samples.vm_states);
-  MakeRoomForRow(samples.labels);
-  if (sample.time_ns) MakeRoomForRow(samples.times_ns);
-  samples.Append(sample, weights);
-}
-
-}  // namespace
 
 void SampleLog::Add(uint32_t thread, Sample sample,
                     std::span<const double> weights) {
   Samples& samples = threads_[thread].samples;
   if (!keeps_times_) sample.time_ns.reset();
   if (sample.time_ns) {
-    AppendWhole(samples, sample, weights);
+    samples.Append(sample, weights);
     ++timed_rows_;
     return;
   }
@@ -47,7 +27,7 @@ void SampleLog::Add(uint32_t thread, Sample sample,
     return;
   }
   merged_rows_.reserve(merged_rows_.size() + 1);
-  AppendWhole(samples, sample, weights);
+  samples.Append(sample, weights);
   merged_rows_[KeyOf(thread, sample)] = samples.size() - 1;
 }
 

@@ -1,5 +1,7 @@
 // VMs, and what they say about their functions and code.
 
+#include <absl/cleanup/cleanup.h>
+
 #include <memory>
 #include <span>
 
@@ -140,9 +142,12 @@ tw_status tw_function_define(tw_vm* vm, uint64_t id,
 
 tw_status tw_function_retire(tw_vm* vm, uint64_t id) {
   return Guard(__func__, [&]() -> Outcome {
-    TW_RETURN_IF_ERROR(PostCodeEvent(vm, RetireFunction{id}));
-    if (vm->options.describe != nullptr) Recorder::Get().DrainTicks();
-    return {};
+    if (vm == nullptr) return NullArgument();
+    // Also when memory runs out: the runtime is about to free what `id` is.
+    const absl::Cleanup drainer = [vm] {
+      if (vm->options.describe != nullptr) Recorder::Get().DrainTicks();
+    };
+    return PostCodeEvent(vm, RetireFunction{id});
   });
 }
 

@@ -8,6 +8,7 @@
 
 #include "profiler/record/counters.h"
 #include "profiler/record/safepoint_queue.h"
+#include "tickwell/tickwell.hpp"
 
 namespace {
 int allocations_until_failure = -1;
@@ -64,6 +65,65 @@ TEST(OutOfMemoryTest, AWaitingTickIsReleasedOnceOrCounted) {
     EXPECT_EQ(std::ranges::count(releases, 0), has_failed ? 1 : 0);
   }
   EXPECT_GT(allocation, 1);
+}
+
+TEST(OutOfMemoryTest, ARowIsAddedWholeOrNotAtAll) {
+  int allocation = 0;
+  for (bool has_failed = true; has_failed; ++allocation) {
+    Samples samples;
+    samples.Append({.time_ns = 1}, std::array{1.0, 2.0});
+    allocations_until_failure = allocation;
+    try {
+      samples.Append({.time_ns = 2}, std::array{3.0, 4.0});
+      has_failed = false;
+    } catch (const std::bad_alloc&) {
+      has_failed = true;
+    }
+    allocations_until_failure = -1;
+    for (const size_t rows :
+         {samples.stacks.size(), samples.times_ns.size(), samples.ticks.size(),
+          samples.vm_states.size(), samples.labels.size(),
+          samples.weights[0].size(), samples.weights[1].size()}) {
+      EXPECT_EQ(rows, has_failed ? 1U : 2U) << allocation;
+    }
+  }
+  EXPECT_GT(allocation, 7);
+}
+
+// A runtime frees a function once it has retired the id, whatever the status.
+TEST(OutOfMemoryTest, ARetiredIdIsNeverDescribed) {
+  static bool is_freed = false;
+  const auto describe = [](void*, uint64_t, const void*, size_t,
+                           tw_function* function) {
+    EXPECT_FALSE(is_freed);
+    function->name = "f";
+    return 1;
+  };
+  const auto walk = [](void*, void*, tw_walk*) { return TW_WALK_AT_SAFEPOINT; };
+  for (void* context :
+       {static_cast<void*>(nullptr), static_cast<void*>(&is_freed)}) {
+    int allocation = 0;
+    for (bool has_failed = true; has_failed; ++allocation) {
+      SCOPED_TRACE(allocation);
+      const tw::Vm vm = tw::CreateVm({.walk = walk, .describe = describe});
+      const tw::Stack stack =
+          tw::CreateStack(vm.get(), {.context = context, .shadow_capacity = 1});
+      const tw::Profile profile = tw::StartProfile(
+          {.flags = TW_PROFILE_NO_THREAD, .engine = TW_ENGINE_MANUAL});
+      ASSERT_EQ(tw_stack_enter(stack.get()), TW_OK);
+      is_freed = false;
+      tw_push(stack.get(), 1);
+      ASSERT_EQ(tw_sample(nullptr, 1), TW_OK);
+      tw_pop(stack.get());
+
+      allocations_until_failure = allocation;
+      tw_function_retire(vm.get(), 1);
+      has_failed = allocations_until_failure < 0;
+      allocations_until_failure = -1;
+      is_freed = true;
+    }
+    EXPECT_GT(allocation, 2);
+  }
 }
 
 TEST(OutOfMemoryTest, AMistakeHandlerCanStillBeRemoved) {

@@ -107,6 +107,23 @@ TEST_F(FramesTest, ASafepointCompletesEveryWaitingTick) {
   EXPECT_EQ(Saved(profile_).Count("safepoint_missed"), 1U);
 }
 
+TEST_F(FramesTest, AWaitingTickKeepsTheNameOfAnIdThatIsReused) {
+  const auto walk = [](void*, void*, tw_walk* state) {
+    return state->occasion == TW_WALK_IN_SAFEPOINT ? TW_WALK_DONE
+                                                   : TW_WALK_AT_SAFEPOINT;
+  };
+  const LetterVm letters({.walk = walk},
+                         {.context = this, .shadow_capacity = 4});
+  tw_push(letters.stack.get(), 'a');
+  SampleHere();
+  tw_pop(letters.stack.get());
+  const tw_function later = {.size = sizeof(later), .name = "later"};
+  tw_function_retire(letters.vm.get(), 'a');
+  tw_function_define(letters.vm.get(), 'a', &later);
+  tw_safepoint(letters.stack.get());
+  EXPECT_EQ(Stacks(), Names{"*a*"});
+}
+
 TEST_F(FramesTest, AWalkerThatDeclinesOrReadsGarbageIsCounted) {
   const auto walk = [](void*, void* garbage, tw_walk* state) {
     uint64_t word = 0;
