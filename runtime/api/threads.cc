@@ -17,27 +17,39 @@ constinit std::atomic<uint64_t> last_stack_serial = 0;
 
 VmStack* Whole(tw_stack* stack) { return static_cast<VmStack*>(stack); }
 
-Outcome Mistake(const char* message) {
-  ReportMistake(message);
-  return Refuse(TW_CONFLICT, "{}", message);
+// Returns null, or the caller's mistake.
+const char* SwitchStacks(StackChain& chain, VmStack* from, VmStack* to) {
+  if (from != nullptr && !chain.Holds(from)) {
+    return "this thread has not entered the stack that it leaves";
+  }
+  if (from == to) return nullptr;
+  if (to != nullptr && to->chain_id != 0) {
+    return "the stack has been entered already";
+  }
+  if (from != nullptr) chain.Leave(from);
+  if (to != nullptr && !chain.Enter(to)) {
+    return "two threads entered one stack at once";
+  }
+  return nullptr;
 }
 
-Outcome SwitchStacks(tw_stack* from, tw_stack* to) {
-  const OrRefusal<ThreadState*> thread = ThisThread();
-  TW_RETURN_IF_ERROR(thread);
-  StackChain& chain = (*thread)->stacks;
-  if (from != nullptr && !chain.Holds(Whole(from))) {
-    return Mistake("this thread has not entered the stack that it leaves");
+// A Guard would cost more than the switch, which cannot throw or be cancelled.
+tw_status Switch(const char* function, tw_stack* from, tw_stack* to) {
+  const ThreadState* known = CurrentThread();
+  if (known == nullptr || !known->is_registered) {
+    const tw_status status =
+        Guard(function, [] { return ThisThread().map([](ThreadState*) {}); });
+    if (status != TW_OK) return status;
   }
-  if (from == to) return {};
-  if (to != nullptr && Whole(to)->chain_id != 0) {
-    return Mistake("the stack has been entered already");
-  }
-  if (from != nullptr) chain.Leave(Whole(from));
-  if (to != nullptr && !chain.Enter(Whole(to))) {
-    return Mistake("two threads entered one stack at once");
-  }
-  return {};
+  const int saved_errno = errno;
+  const char* mistake =
+      SwitchStacks(CurrentThread()->stacks, Whole(from), Whole(to));
+  errno = saved_errno;
+  if (mistake == nullptr) return TW_OK;
+  return Guard(function, [&]() -> Outcome {
+    ReportMistake(mistake);
+    return Refuse(TW_CONFLICT, "{}", mistake);
+  });
 }
 
 }  // namespace
@@ -113,22 +125,18 @@ tw_status tw_stack_create(tw_vm* vm, const tw_stack_options* options,
 }
 
 tw_status tw_stack_enter(tw_stack* stack) {
-  return Guard(__func__, [&] {
-    return stack != nullptr ? SwitchStacks(nullptr, stack) : NullArgument();
-  });
+  if (stack == nullptr) return Guard(__func__, NullArgument);
+  return Switch(__func__, nullptr, stack);
 }
 
 tw_status tw_stack_leave(tw_stack* stack) {
-  return Guard(__func__, [&] {
-    return stack != nullptr ? SwitchStacks(stack, nullptr) : NullArgument();
-  });
+  if (stack == nullptr) return Guard(__func__, NullArgument);
+  return Switch(__func__, stack, nullptr);
 }
 
 tw_status tw_stack_switch(tw_stack* from, tw_stack* to) {
-  return Guard(__func__, [&] {
-    return from != nullptr && to != nullptr ? SwitchStacks(from, to)
-                                            : NullArgument();
-  });
+  if (from == nullptr || to == nullptr) return Guard(__func__, NullArgument);
+  return Switch(__func__, from, to);
 }
 
 void tw_stack_destroy(tw_stack* stack) {
