@@ -7,6 +7,7 @@
 
 #include "profiler/base/files.h"
 #include "profiler/doctor/engine_trial.h"
+#include "profiler/launch/library_folder.h"
 #include "tickwell/hashtable/mimalloc_allocator.h"
 #include "tickwell/tickwell.h"
 
@@ -18,14 +19,6 @@ namespace fs = std::filesystem;
 constexpr const char* kLibraries[] = {
     "libtickwell.so",        "libtickwell_preload.so", "libtickwell_lua.so",
     "libtickwell_luajit.so", "libtickwell_cpython.so", "libtickwell_node.so"};
-
-// In Bazel's output, or else in the package.
-fs::path LibraryFolder() {
-  std::error_code error;
-  const fs::path bin = fs::read_symlink("/proc/self/exe", error).parent_path();
-  const bool is_in_bazel = bin.native().ends_with("/profiler/cli");
-  return (bin / (is_in_bazel ? "../../runtime" : "../lib")).lexically_normal();
-}
 
 Check CheckLibraries(const fs::path& folder) {
   std::vector<const char*> missing;
@@ -78,8 +71,10 @@ Check CheckEngine(const fs::path& library, const char* subject, uint32_t engine,
 Check CheckMimalloc() {
   if (UsingMimalloc()) return {"mimalloc", true, "libmimalloc.so.2 loads"};
   return {"mimalloc", false,
-          "libmimalloc.so.2 does not load, so the library will use malloc",
-          "Install it (libmimalloc2.0 on Debian) to keep the profiler out of "
+          "it is missing or address space is limited, so the library will use "
+          "malloc",
+          "Install it (libmimalloc2.0 on Debian), and lift any `ulimit -v`, to "
+          "keep the profiler out of "
           "its host's heap."};
 }
 

@@ -10,6 +10,7 @@
 
 #include "profiler/base/files.h"
 #include "profiler/launch/child.h"
+#include "profiler/launch/library_folder.h"
 #include "profiler/launch/parts_folder.h"
 #include "profiler/launch/window_gatherer.h"
 #include "profiler/record/linux_clock.h"
@@ -36,21 +37,17 @@ struct Launch {
 };
 
 Result<std::string> FindPreload(const PartsFolder& parts) {
+  fs::path folder = LibraryFolder();
   std::error_code error;
-  const fs::path bin = fs::read_symlink("/proc/self/exe", error).parent_path();
-  // In the package, and in Bazel's output.
-  for (fs::path folder : {bin / "../lib", bin / "../../runtime"}) {
-    folder = folder.lexically_normal();
-    if (!fs::exists(folder / kPreloadName, error)) continue;
-    // LD_PRELOAD splits at these, and has no way to quote.
-    if (folder.native().find_first_of(" :") != std::string::npos) {
-      fs::create_directory_symlink(folder, parts.PathOf("lib"), error);
-      folder = parts.PathOf("lib");
-    }
-    return folder / kPreloadName;
+  if (!fs::exists(folder / kPreloadName, error)) {
+    return Fail("cannot find {} in {}", kPreloadName, folder.native());
   }
-  return Fail("cannot find {} in {}", kPreloadName,
-              (bin / "../lib").lexically_normal().native());
+  // LD_PRELOAD splits at these, and has no way to quote.
+  if (folder.native().find_first_of(" :") != std::string::npos) {
+    fs::create_directory_symlink(folder, parts.PathOf("lib"), error);
+    folder = parts.PathOf("lib");
+  }
+  return folder / kPreloadName;
 }
 
 // Returns the warning about the rate, which may be empty.
@@ -120,8 +117,7 @@ void SetChildEnvironment(const RecordOptions& options, const Launch& launch,
                                  : options.mode == "alloc" ? TW_MODE_ALLOC
                                                            : TW_MODE_CPU});
   SetVariable(kEngineVariable,
-              int{options.mode == "alloc"     ? TW_ENGINE_AUTO
-                  : options.engine == "perf"  ? TW_ENGINE_PERF
+              int{options.engine == "perf"    ? TW_ENGINE_PERF
                   : options.engine == "timer" ? TW_ENGINE_TIMER
                                               : TW_ENGINE_AUTO});
   SetVariable(kFrequencyVariable, options.frequency_hz);

@@ -70,11 +70,9 @@ void Collector::Collect(Request request, int64_t now_ns) {
   if (flush_is_due || request.complete_files)
     next_flush_ns_ = now_ns + kFlushGapNs;
   for (const auto& run : runs_) {
-    const Session* const window = run->session.get();
-    if (run->rotation && now_ns < run->deadline_ns)
-      TurnWindow(*run, request.complete_files);
-    if ((flush_is_due || request.complete_files) &&
-        run->session.get() == window) {
+    const bool has_turned = run->rotation && now_ns < run->deadline_ns &&
+                            TurnWindow(*run, request.complete_files);
+    if ((flush_is_due || request.complete_files) && !has_turned) {
       Update(*run);
       run->session->FlushFile(request.complete_files);
     }
@@ -106,12 +104,12 @@ void Collector::ApplySettings(int64_t now_ns) {
 
 // Both windows share one reading of each clock, and the ticks that are still in
 // the rings go to the new one. So nothing falls between them.
-void Collector::TurnWindow(Run& run, bool ends_early) {
+bool Collector::TurnWindow(Run& run, bool ends_early) {
   Rotation& rotation = *run.rotation;
   const int64_t now_ns = NowNs();
   const bool stays =
       rotation.is_on() && !ends_early && now_ns < rotation.end_ns();
-  if (rotation.is_open() ? stays : !rotation.is_on()) return;
+  if (rotation.is_open() ? stays : !rotation.is_on()) return false;
   const int64_t cpu_ns = HostCpuNs();
   std::unique_ptr<Session> session = run.session->MakeSuccessor(now_ns);
   Update(run, now_ns, cpu_ns);
@@ -125,9 +123,11 @@ void Collector::TurnWindow(Run& run, bool ends_early) {
                         closed.error().message);
     }
   }
-  if (!rotation.is_on()) return;
-  rotation.Open(*run.session);
-  dispatcher_.AddSession(run.session.get());
+  if (rotation.is_on()) {
+    rotation.Open(*run.session);
+    dispatcher_.AddSession(run.session.get());
+  }
+  return true;
 }
 
 void Collector::PollBlockedThreads(int64_t now_ns) {

@@ -73,7 +73,8 @@ class Collector {
   void PollBlockedThreads(int64_t now_ns);
   void CheckOnHost();
   void ApplySettings(int64_t now_ns);
-  void TurnWindow(Run& run, bool ends_early);
+  // Returns whether a window ended or began.
+  bool TurnWindow(Run& run, bool ends_early);
   Sampling WantedSampling(int64_t now_ns) const;
   int64_t HostCpuNs() const;
   void Update(Run& run) { Update(run, NowNs(), HostCpuNs()); }

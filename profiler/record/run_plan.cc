@@ -59,7 +59,9 @@ const char* FindInvalidOption(const tw_profile_options& options) {
   if (options.signal != 0 && !IsUsableSignal(options.signal)) {
     return "that signal cannot carry ticks";
   }
-  if (no_thread && (wall || options.engine == TW_ENGINE_PERF)) {
+  const bool needs_perf =
+      options.engine == TW_ENGINE_PERF && options.mode != TW_MODE_ALLOC;
+  if (no_thread && (wall || needs_perf)) {
     return "wall mode and the perf engine need the collector's thread";
   }
   if (wall && options.engine == TW_ENGINE_MANUAL) {

@@ -2,6 +2,7 @@
 
 #include "runtime/lua/adapter.h"
 #include "runtime/lua/lua_api.h"
+#include "runtime/lua/raise.h"
 #include "runtime/lua/walker.h"
 
 namespace tickwell::lua {
@@ -10,10 +11,6 @@ namespace {
 // Weak in its keys: each coroutine that has had labels, and its wiper.
 constexpr int kWipers = lua_upvalueindex(1);
 constexpr int kWiperMetatable = lua_upvalueindex(2);
-
-int RaiseIfFailed(lua_State* state, tw_status status) {
-  return status == TW_OK ? 0 : luaL_error(state, "%s", tw_last_error());
-}
 
 tw_status LabelCoroutine(lua_State* coroutine, const char* key,
                          const char* value) {

@@ -6,6 +6,7 @@
 #include "runtime/lua/allocations.h"
 #include "runtime/lua/annotations.h"
 #include "runtime/lua/lua_api.h"
+#include "runtime/lua/raise.h"
 #include "tickwell/tickwell_lua.h"
 
 namespace {
@@ -87,7 +88,7 @@ uint32_t MillisecondsOption(lua_State* state, const char* field) {
 }
 
 int Succeed(lua_State* state, tw_status status) {
-  if (status != TW_OK) return luaL_error(state, "%s", tw_last_error());
+  tickwell::lua::RaiseIfFailed(state, status);
   lua_pushboolean(state, 1);
   return 1;
 }
