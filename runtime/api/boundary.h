@@ -53,7 +53,9 @@ inline tl::unexpected<Refusal> NullArgument() {
   return Invalid("an argument is null");
 }
 
-// Null gives the defaults. Fields of a later header are ignored.
+// Null gives the defaults. Fields of a later header are ignored. When a struct
+// gains a field, this must go on accepting its released size, and the field
+// must lie past that size: a caller's padding may hold anything.
 template <typename Struct>
 OrRefusal<Struct> ReadSized(const Struct* given) {
   if (given == nullptr) return Struct{};

@@ -5,8 +5,9 @@
  * fails changes nothing, and tw_last_error() gives the cause. Strings are UTF-8
  * and are copied.
  *
- * Every struct starts with its own size. Zero one, set `size` to its sizeof,
- * and then set the fields that you need: zero is always the default. */
+ * A struct that starts with its own size may gain fields in later releases.
+ * Zero it, set `size` to its sizeof, and then set the fields that you need:
+ * zero is always the default. */
 
 #ifndef TICKWELL_TICKWELL_H_
 #define TICKWELL_TICKWELL_H_
