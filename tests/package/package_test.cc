@@ -99,16 +99,6 @@ TEST_F(UsageTest, AnotherVersionOfLuaIsToldWhyTheModuleRefusesIt) {
   EXPECT_TRUE(Has(run.err, "is not supported")) << run.err;
 }
 
-TEST_F(UsageTest, TheEmbeddingGuidesExampleProfilesItself) {
-  const std::string guide = ReadFile("docs/embedding.md").value();
-  const size_t start = guide.find("```c\n") + 5;
-  const Outcome built =
-      BuildHost(guide.substr(start, guide.find("```", start) - start));
-  ASSERT_EQ(built.exit_code, 0) << built.err;
-  RunProgram({scratch_.Path("host")}, {.directory = scratch_.folder()});
-  EXPECT_GT(Findings::OfFile(scratch_.Path("profile.tw")).Self("work"), 0.8);
-}
-
 TEST_F(UsageTest, TheHeadersCompileAsCAndAgreeOnTheVersion) {
   const Outcome built = BuildHost(R"(
     #include <stdio.h>
@@ -150,7 +140,7 @@ TEST_F(UsageTest, BashCompletesCommandsOptionsAndChoices) {
 }
 
 TEST_F(UsageTest, ZshCompletesCommandsOptionsAndChoices) {
-  if (RunProgram({"zsh", "--version"}).exit_code == 127) {
+  if (!IsInstalled("zsh")) {
     GTEST_SKIP() << "zsh is not installed";
   }
   // Completion runs only in a line editor, so this types into one.

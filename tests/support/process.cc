@@ -98,6 +98,10 @@ Outcome RunProgram(const std::vector<std::string>& command,
   };
 }
 
+bool IsInstalled(const std::string& program) {
+  return RunProgram({program, "--version"}).exit_code != 127;
+}
+
 Outcome RunTickwell(std::vector<std::string> arguments,
                     const RunOptions& options) {
   arguments.insert(arguments.begin(), AbsolutePath("profiler/cli/tickwell"));

@@ -47,6 +47,8 @@ struct Outcome {
 Outcome RunProgram(const std::vector<std::string>& command,
                    const RunOptions& options = {});
 
+bool IsInstalled(const std::string& program);
+
 // Runs `tickwell`; needs //profiler/cli:tickwell in `data`.
 Outcome RunTickwell(std::vector<std::string> arguments,
                     const RunOptions& options = {});

@@ -23,13 +23,6 @@ __attribute__((noinline)) static void outer(void) {
 int main(void) { outer(); return 0; }
 )";
 
-std::string RunIn(const Scratch& scratch,
-                  const std::vector<std::string>& command) {
-  const Outcome outcome = RunProgram(command, {.directory = scratch.folder()});
-  EXPECT_EQ(outcome.exit_code, 0) << command[0] << ": " << outcome.err;
-  return outcome.out;
-}
-
 Probe BuildProbe(const Scratch& scratch, std::vector<std::string> command) {
   scratch.Write("probe.c", kProbeSource);
   command.insert(command.begin() + 1,
@@ -46,10 +39,6 @@ uint64_t AddressOfSymbol(const std::string& path, const std::string& symbol) {
   const size_t at = listing.find(start);
   EXPECT_NE(at, std::string::npos) << symbol;
   return std::stoull(listing.substr(at + start.size() + 2), nullptr, 16);
-}
-
-bool IsInstalled(const std::string& program) {
-  return RunProgram({program, "--version"}).exit_code != 127;
 }
 
 }  // namespace tickwell::testing

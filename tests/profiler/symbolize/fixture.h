@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/support/process.h"
+#include "tests/support/run_in.h"
 
 namespace tickwell::testing {
 
@@ -23,12 +24,6 @@ struct Probe {
 // `command` is a compiler and its flags.
 Probe BuildProbe(const Scratch& scratch, std::vector<std::string> command);
 
-// Runs a program in `scratch`, and fails the test unless it succeeds.
-std::string RunIn(const Scratch& scratch,
-                  const std::vector<std::string>& command);
-
 uint64_t AddressOfSymbol(const std::string& path, const std::string& symbol);
-
-bool IsInstalled(const std::string& program);
 
 }  // namespace tickwell::testing

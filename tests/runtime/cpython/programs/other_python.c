@@ -7,7 +7,7 @@
 unsigned long Py_Version = 0x036300f0;
 char PyCode_Type[512];
 
-void Py_Initialize(void) {
+__attribute__((noinline)) void Py_Initialize(void) {
   while (clock() < CLOCKS_PER_SEC / 10) {
   }
 }

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "profiler/formats/load.h"
-#include "tests/profiler/symbolize/fixture.h"
+#include "tests/support/run_in.h"
 
 namespace tickwell::testing {
 namespace {
