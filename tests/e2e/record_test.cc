@@ -129,11 +129,15 @@ TEST_F(RecordTest, AProgramThatMayWriteNoFileRunsOn) {
             7);
 }
 
-TEST_F(RecordTest, AProgramKeepsMostOfALimitedAddressSpace) {
-  const Outcome run =
-      Record({"sh", "-c", "ulimit -v 200000; exec lua5.4 -e \"$0\"",
-              "print(#string.rep('x', 5e7))"});
-  EXPECT_EQ(run.out, "50000000\n") << run.err;
+TEST_F(RecordTest, MimallocIsKeptOutOfALimitedAddressSpace) {
+  const auto has_mimalloc = [&](const char* limit_kb) {
+    const Outcome run = Record(
+        {"sh", "-c", "ulimit -v $0; exec cat /proc/self/maps", limit_kb});
+    EXPECT_TRUE(Has(run.out, "libtickwell.so")) << run.err;
+    return Has(run.out, "libmimalloc");
+  };
+  EXPECT_TRUE(has_mimalloc("unlimited"));
+  EXPECT_FALSE(has_mimalloc("1000000"));
 }
 
 TEST_F(RecordTest, ForksWithoutPauseNeverHang) {

@@ -6,6 +6,7 @@
 // Every round must give the result that it gave before, and every signal must
 // end as a sample or in a counter.
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -19,8 +20,6 @@
 #include <utility>
 
 #include "tests/torture/scenes/scene.h"
-
-extern "C" int __sigaction(int, const struct sigaction*, struct sigaction*);
 
 namespace {
 
@@ -141,7 +140,10 @@ int sigaction(int signal, const struct sigaction* action,
     library_handler = std::exchange(counting.sa_sigaction, CountSignal);
     action = &counting;
   }
-  const int result = __sigaction(signal, action, old);
+  // The next may be ThreadSanitizer's, which must see every handler.
+  static const auto next =
+      reinterpret_cast<decltype(&sigaction)>(dlsym(RTLD_NEXT, "sigaction"));
+  const int result = next(signal, action, old);
   if (result == 0 && old != nullptr && old->sa_sigaction == CountSignal)
     old->sa_sigaction = library_handler;
   return result;
