@@ -36,19 +36,4 @@ SIGNAL_SAFE inline Registers RegistersOf(const ucontext_t& context) {
           .lr = kHasLinkRegister ? RegisterOf(context, kReturnRegister) : 0};
 }
 
-SIGNAL_SAFE inline GeneralRegisters GeneralRegistersOf(
-    const ucontext_t& context) {
-  GeneralRegisters registers;
-  for (int number = 0; number < kRegisterCount; ++number) {
-    registers[number] = RegisterOf(context, number);
-  }
-  return registers;
-}
-
-// The calling thread's. On every thread but the main one it lies a little
-// below the top of the stack's mapping, and above every frame.
-SIGNAL_SAFE inline uintptr_t ThreadPointer() {
-  return reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
-}
-
 }  // namespace tickwell::unwind

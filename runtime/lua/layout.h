@@ -17,7 +17,6 @@ enum class Tag : uint8_t {
   kTable = 0x45,
   kLuaClosure = 0x46,
   kThread = 0x48,
-  kLongString = 0x54,
   kCClosure = 0x66,
 };
 
