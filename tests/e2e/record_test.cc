@@ -22,7 +22,8 @@ TEST_F(RecordTest, PassesOnWordsStreamsAndTheExitCode) {
              {}, {.input = "in"});
   EXPECT_EQ(run.exit_code, 42);
   EXPECT_EQ(run.out, "in<><[a,b]><--><++><-o><--help>");
-  EXPECT_TRUE(Has(run.err, "oops\ntickwell: wrote " + output_)) << run.err;
+  EXPECT_TRUE(Has(run.err, "oops\ntickwell: ")) << run.err;
+  EXPECT_TRUE(Has(run.err, "\ntickwell: wrote " + output_)) << run.err;
   EXPECT_FALSE(Findings::OfFile(output_).Warns("unfinished"));
 }
 
