@@ -1,6 +1,9 @@
 // Result<T> is a value or a message for the user. A message about bad input
 // names the file, the place and the cause:
 //   app.folded:12: expected a sample count, found "3x"
+//
+// In a host, move a Result and never copy it: tl::expected copies inside a
+// noexcept function, so running out of memory there would abort.
 
 #pragma once
 

@@ -117,10 +117,10 @@ bool Collector::TurnWindow(Run& run, bool ends_early) {
   std::swap(session, run.session);
   run.cpu_time_at_start_ns = cpu_ns;
   if (rotation.is_open()) {
-    if (const Status closed = rotation.Close(*session); !closed) {
-      run.file_status = closed;
+    if (Status closed = rotation.Close(*session); !closed) {
+      run.file_status = std::move(closed);
       run.session->Warn("the window before this one was lost: " +
-                        closed.error().message);
+                        run.file_status.error().message);
     }
   }
   if (rotation.is_on()) {

@@ -1,5 +1,6 @@
 #include "profiler/record/linux_system.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -34,27 +35,32 @@ std::string ReadTaskFile(pid_t tid, const char* name) {
   return size > 0 ? std::string(text, size - 1) : std::string();
 }
 
-// Not opendir, which would use the host's malloc.
-std::vector<int> ListNumbers(const char* folder) {
-  std::vector<int> numbers;
+// Calls visit(number, fd) for each entry, where `fd` is the open folder's. Not
+// opendir, which would use the host's malloc.
+template <typename Visit>
+void ForEachNumberIn(const char* folder, Visit visit) {
   const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd < 0) return numbers;
+  if (fd < 0) return;
+  const absl::Cleanup closer = [fd] { close(fd); };
   alignas(dirent64) char buffer[4096];
   ssize_t size = 0;
   while ((size = getdents64(fd, buffer, sizeof(buffer))) > 0) {
     for (ssize_t at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer + at);
-      if (entry->d_name[0] != '.') numbers.push_back(std::atoi(entry->d_name));
+      if (entry->d_name[0] != '.') visit(std::atoi(entry->d_name), fd);
       at += entry->d_reclen;
     }
   }
-  close(fd);
-  return numbers;
 }
 
 }  // namespace
 
-std::vector<pid_t> ListThreads() { return ListNumbers("/proc/self/task"); }
+std::vector<pid_t> ListThreads() {
+  std::vector<pid_t> threads;
+  ForEachNumberIn("/proc/self/task",
+                  [&](int tid, int) { threads.push_back(tid); });
+  return threads;
+}
 
 bool ThreadExists(pid_t tid) { return tgkill(getpid(), tid, 0) == 0; }
 
@@ -113,7 +119,9 @@ bool UseOwnDescriptors() {
   if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) != 0) {
     // Before Linux 5.9.
     if (unshare(CLONE_FILES) != 0) return false;
-    for (const int fd : ListNumbers("/proc/thread-self/fd")) close(fd);
+    ForEachNumberIn("/proc/thread-self/fd", [](int fd, int folder_fd) {
+      if (fd != folder_fd) close(fd);
+    });
   }
   // So that a stray write to a standard stream cannot reach a file of ours.
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) open("/dev/null", O_RDWR);

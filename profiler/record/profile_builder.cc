@@ -164,6 +164,11 @@ void ProfileBuilder::FlushFile(bool complete) {
   if (file_) file_->Flush(profile_, complete);
 }
 
+Status ProfileBuilder::file_status() const {
+  if (file_) TW_RETURN_IF_ERROR(file_->status());
+  return {};
+}
+
 Profile ProfileBuilder::Snapshot() const {
   return WithRows(profile_, SampleLog::ByThread(rows_.threads()));
 }

@@ -55,7 +55,7 @@ class ProfileBuilder {
 
   void WriteTo(std::optional<LiveFile> file) { file_ = std::move(file); }
   void FlushFile(bool complete);
-  Status file_status() const { return file_ ? file_->status() : Status(); }
+  Status file_status() const;
 
   Recording& recording() { return profile_.recording; }
   std::vector<WeightType>& weight_types() { return profile_.weight_types; }

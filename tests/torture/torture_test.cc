@@ -21,7 +21,8 @@ std::vector<std::string> SceneNames() {
 #if defined(__SANITIZE_ADDRESS__)
     // A sanitizer takes mimalloc's place, and its own allocator does not
     // survive a fork among threads.
-    if (name == "failing_allocations" || name == "fork" || name == "exit")
+    if (name.starts_with("failing_allocations") || name == "fork" ||
+        name == "exit")
       continue;
 #endif
     names.push_back(name);
@@ -35,7 +36,7 @@ std::optional<uint64_t> Play(const std::string& scene, const char* engine,
   SCOPED_TRACE(scene + " on " + engine);
   const Scratch scratch;
   RunOptions options;
-  if (scene == "failing_allocations") {
+  if (scene.starts_with("failing_allocations")) {
     options.environment = {"LD_PRELOAD=" +
                            AbsolutePath("tests/torture/failing_mimalloc.so")};
   }

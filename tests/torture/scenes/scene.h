@@ -34,6 +34,9 @@ std::vector<Scene> StackScenes();
 inline constexpr int kFunctionsCompiledAtOnce = 30;
 uint64_t CompileAndRun(tw_vm* vm, uint64_t seed);
 
+// Half of the fibers are announced. Each is unmapped as soon as it has run.
+uint64_t FiberRound(uint64_t seed);
+
 // Uses most of the API, and carries on whatever fails.
 uint64_t BusyRuntimeRound(uint64_t seed);
 

@@ -63,11 +63,19 @@ void DenyPerf(tw_profile_options& options) {
   options.engine = TW_ENGINE_AUTO;
 }
 
+// As an older container does.
+void DenyNewerCalls(tw_profile_options&) {
+  Require(testing::DenySystemCall(SYS_process_vm_readv) &&
+              testing::DenySystemCall(SYS_close_range),
+          "the calls are denied");
+}
+
 // The test preloads a stand-in for mimalloc, which only the library uses.
+template <int kOneIn>
 void FailAllocations() {
   auto* one_in = static_cast<int*>(dlsym(RTLD_DEFAULT, "failing_one_in"));
   Require(one_in != nullptr, "failing_mimalloc.so is loaded");
-  __atomic_store_n(one_in, 150, __ATOMIC_RELAXED);
+  __atomic_store_n(one_in, kOneIn, __ATOMIC_RELAXED);
 }
 
 }  // namespace
@@ -77,8 +85,11 @@ std::vector<Scene> ShortageScenes() {
           {"file_size_limit", SaveRound, WriteToFullFile, LimitFileSize},
           {"few_descriptors", OpenRound, UseUpDescriptors},
           {"perf_denied", ChurnRound, DenyPerf},
-          {"failing_allocations", BusyRuntimeRound, nullptr, FailAllocations,
-           true}};
+          {"newer_calls_denied", FiberRound, DenyNewerCalls},
+          {"failing_allocations", BusyRuntimeRound, nullptr,
+           FailAllocations<150>, true},
+          {"failing_allocations_often", BusyRuntimeRound, nullptr,
+           FailAllocations<12>, true}};
 }
 
 }  // namespace tickwell::torture

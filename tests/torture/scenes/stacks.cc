@@ -107,20 +107,6 @@ uint64_t TinyThreadRound(uint64_t seed) {
   return seed;
 }
 
-// Half of the fibers are announced. Each is unmapped as soon as it has run.
-uint64_t FiberRound(uint64_t seed) {
-  const tw::Vm vm = tw::CreateVm();
-  for (int i = 0; i < 8; ++i) {
-    const GuardedStack fiber(StackBytesFor(1));
-    const tw::Stack stack = tw::CreateStack(
-        vm.get(),
-        {.native_stack = fiber.low(), .native_stack_size = fiber.bytes()});
-    if (i % 2 == 0) tw_stack_enter(stack.get());
-    CallWithoutCfi(&seed, ChurnInPlace, fiber.top());
-  }
-  return seed;
-}
-
 thread_local uint64_t value_in_handler;
 thread_local sigjmp_buf after_fault;
 
@@ -153,6 +139,19 @@ uint64_t AlternateStackRound(uint64_t seed) {
 }
 
 }  // namespace
+
+uint64_t FiberRound(uint64_t seed) {
+  const tw::Vm vm = tw::CreateVm();
+  for (int i = 0; i < 8; ++i) {
+    const GuardedStack fiber(StackBytesFor(1));
+    const tw::Stack stack = tw::CreateStack(
+        vm.get(),
+        {.native_stack = fiber.low(), .native_stack_size = fiber.bytes()});
+    if (i % 2 == 0) tw_stack_enter(stack.get());
+    CallWithoutCfi(&seed, ChurnInPlace, fiber.top());
+  }
+  return seed;
+}
 
 std::vector<Scene> StackScenes() {
   return {{"tiny_stacks", TinyThreadRound},
