@@ -20,6 +20,7 @@ bool RoamingWalkers::Add(VmId vm, const tw_vm_options& options) {
   stack.vm = vm;
   stack.walk = options.walk;
   stack.user = options.user;
+  stack.has_private_memory = (options.flags & TW_VM_PRIVATE_MEMORY) != 0;
   used_ |= 1U << index;
   return true;
 }

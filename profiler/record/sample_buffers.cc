@@ -46,6 +46,7 @@ size_t LayOut(std::byte* place, uint32_t max_depth, SampleBuffers** built) {
   const auto unwound = carver.Take<unwind::Frame>(max_depth);
   const auto shown = carver.Take<tw_native_frame>(max_depth);
   const auto frames = carver.Take<TickFrame>(4 * room);
+  const auto page_copies = carver.Take<unwind::PageCopies>(1);
   const auto ring = carver.Take<std::byte>(std::bit_ceil(
       std::max(kMinRingBytes, kDeepestTicksInRing * room * sizeof(TickFrame))));
   const size_t bytes = carver.end() - start;
@@ -56,6 +57,7 @@ size_t LayOut(std::byte* place, uint32_t max_depth, SampleBuffers** built) {
       .handler_stack_top = reinterpret_cast<std::byte*>(self.data()),
       .ring = TickRing(ring),
       .walk_memory = walk_memory.data(),
+      .page_copies = page_copies.data(),
       .notes = notes.data(),
       .unwound = unwound,
       .shown_to_walkers = shown,

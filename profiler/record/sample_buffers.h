@@ -30,6 +30,7 @@ struct SampleBuffers {
   std::byte* handler_stack_top;
   TickRing ring;
   unwind::WalkMemory* walk_memory;
+  unwind::PageCopies* page_copies;
   NoteBook* notes;
   std::span<unwind::Frame> unwound;
   std::span<tw_native_frame> shown_to_walkers;

@@ -40,7 +40,7 @@ SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
   const unwind::Registers registers =
       request.context ? unwind::RegistersOf(*request.context)
                       : request.registers;
-  unwind::SafeReader reader;
+  auto reader = unwind::SafeReader::ForSample(buffers.page_copies);
   TrustStack(thread, registers.sp, reader);
   const bool is_allocation = request.source == TickSource::kAllocation;
   StackCapture capture(
@@ -129,7 +129,7 @@ void ReachSafepoint(ThreadState& thread, const StackView& stack) {
   }
   __atomic_store_n(&stack.wants_safepoint, false, __ATOMIC_RELAXED);
   if (SampleBuffers* buffers = thread.buffers) {
-    unwind::SafeReader reader;
+    auto reader = unwind::SafeReader::ForSample(buffers->page_copies);
     StackCapture capture({.occasion = TW_WALK_IN_SAFEPOINT,
                           .vm_state = thread.api.vm_state,
                           .thread_id = static_cast<uint64_t>(thread.tid)},

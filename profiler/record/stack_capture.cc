@@ -79,6 +79,7 @@ void StackCapture::AddWalked(const StackView& stack) {
   if (stack.walk == nullptr) return;
   ShowNativeToWalkers();
   BeginList(stack.vm);
+  reads_private_memory_ = stack.has_private_memory;
   const tw_walk_result result = stack.walk(stack.user, stack.context, this);
   if (result == TW_WALK_DONE) return MergeList();
   if (result == TW_WALK_AT_SAFEPOINT && occasion == TW_WALK_IN_HANDLER &&

@@ -50,7 +50,9 @@ class StackCapture : public tw_walk {
   SIGNAL_SAFE void AddCoroutine(uint64_t id) {
     AddLabelOwner({Index(vm_), id});
   }
-  SIGNAL_SAFE unwind::SafeReader& reader() { return reader_; }
+  SIGNAL_SAFE bool Read(uintptr_t address, void* out, size_t bytes) {
+    return reader_.Copy(address, out, bytes, reads_private_memory_);
+  }
 
  private:
   SIGNAL_SAFE void AddLabelOwner(LabelOwner owner) {
@@ -70,6 +72,7 @@ class StackCapture : public tw_walk {
   unwind::WalkResult native_walk_;
   std::span<TickFrame> script_;  // All the lists so far, merged.
   VmId vm_ = VmId::kNone;
+  bool reads_private_memory_ = false;
   size_t listed_count_ = 0;
   size_t label_owner_count_ = 0;
   uintptr_t last_place_ = 0;

@@ -29,6 +29,7 @@ struct StackView : tw_stack {
   // Destroyed by another thread than the one that had entered it.
   bool is_orphan = false;
   bool has_labels = false;
+  bool has_private_memory = false;  // See TW_VM_PRIVATE_MEMORY.
   mutable bool wants_safepoint = false;
 };
 

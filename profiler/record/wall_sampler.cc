@@ -22,8 +22,7 @@ WallSampler::WallSampler(CodeRegistry& registry, Dispatcher& dispatcher,
                          uint32_t max_depth)
     : registry_(registry),
       dispatcher_(dispatcher),
-      buffers_(SampleBuffers::Create(max_depth)),
-      pages_(std::make_unique<unwind::PageCopies>()) {
+      buffers_(SampleBuffers::Create(max_depth)) {
   if (buffers_ == nullptr) throw std::bad_alloc();
 }
 
@@ -83,7 +82,7 @@ bool WallSampler::Look(ThreadState& thread, Watch& watch) {
     watch.frames = {RemarkFrame(Remark::kBlocked, 0)};
     return CpuTimeOf(thread) == watch.cpu_ns;
   }
-  unwind::SafeReader reader(pages_.get());
+  unwind::SafeReader reader(buffers_->page_copies);
   SharedCounts counts;
   StackCapture capture({.occasion = TW_WALK_BLOCKED_THREAD,
                         .vm_state = watch.vm_state,

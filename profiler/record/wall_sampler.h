@@ -46,7 +46,6 @@ class WallSampler {
   CodeRegistry& registry_;
   Dispatcher& dispatcher_;
   SampleBuffers::Owner buffers_;
-  std::unique_ptr<unwind::PageCopies> pages_;
   std::vector<StackView> stacks_;
   Map<uint64_t, Watch, "watched threads"> watches_;
 };

@@ -21,7 +21,7 @@ SIGNAL_SAFE bool PageIsReadable(uintptr_t page) {
                     kSignalSetBytes) == -EINVAL;
 }
 
-// Some containers and emulators refuse process_vm_readv.
+// Not for a handler, where the descriptors would be among the host's.
 SIGNAL_SAFE bool CopyPageThroughPipe(uintptr_t page, void* target) {
   int ends[2];
   if (RawSyscall(SYS_pipe2, reinterpret_cast<uintptr_t>(ends),
@@ -37,17 +37,14 @@ SIGNAL_SAFE bool CopyPageThroughPipe(uintptr_t page, void* target) {
   return copied;
 }
 
-SIGNAL_SAFE bool CopyPage(uintptr_t page, void* target) {
+// Returns the bytes copied, or -errno.
+SIGNAL_SAFE long CopyPage(uintptr_t page, void* target) {
   const iovec local = {target, kPageBytes};
   const iovec remote = {reinterpret_cast<void*>(page), kPageBytes};
   // The process id would stop working when the main thread exits.
-  const long size = RawSyscall(SYS_process_vm_readv, RawSyscall(SYS_gettid),
-                               reinterpret_cast<uintptr_t>(&local), 1,
-                               reinterpret_cast<uintptr_t>(&remote), 1);
-  if (size == -ENOSYS || size == -EPERM) {
-    return CopyPageThroughPipe(page, target);
-  }
-  return size == kPageBytes;
+  return RawSyscall(SYS_process_vm_readv, RawSyscall(SYS_gettid),
+                    reinterpret_cast<uintptr_t>(&local), 1,
+                    reinterpret_cast<uintptr_t>(&remote), 1);
 }
 
 // Not memcpy, which sanitizers intercept.
@@ -67,39 +64,53 @@ SIGNAL_SAFE TW_UNSANITIZED void CopyBytes(uintptr_t source,
 
 }  // namespace
 
-SafeReader::SafeReader(PageCopies* copies) : copies_(copies) {
-  std::ranges::fill(copies->page_numbers, 0);
-}
-
-uintptr_t SafeReader::Reach(uintptr_t address) {
-  const uintptr_t number = address / kPageBytes;
-  if (number == 0) return 0;
-
-  if (copies_ != nullptr) {
-    const size_t slot = number % PageCopies::kPages;
-    if (copies_->page_numbers[slot] != number) {
-      ++system_calls_;
-      copies_->page_numbers[slot] = 0;
-      if (!CopyPage(number * kPageBytes, copies_->bytes[slot])) return 0;
-      copies_->page_numbers[slot] = number;
-    }
-    return reinterpret_cast<uintptr_t>(copies_->bytes[slot]) +
-           address % kPageBytes;
-  }
-
-  uintptr_t& slot = checked_[number % kCheckedSlots];
+uintptr_t SafeReader::Reach(uintptr_t address, bool stays_mapped) {
+  if (address < kPageBytes) return 0;
+  uintptr_t& slot = checked_[address / kPageBytes % kCheckedSlots];
   if (slot != PageTag(address) && !TrustedRangeAt(address).Contains(address)) {
+    if (copies_ != nullptr && (is_for_another_thread_ || !stays_mapped)) {
+      const uintptr_t copy = ReachCopy(address);
+      if (copies_ != nullptr) return copy;
+    }
     ++system_calls_;
-    if (!PageIsReadable(number * kPageBytes)) return 0;
+    if (!PageIsReadable(address & -kPageBytes)) return 0;
   }
   slot = PageTag(address);
   return address;
 }
 
-bool SafeReader::Copy(uintptr_t address, void* target, size_t size) {
+// Forgets `copies_` if this reader must check pages from now on.
+uintptr_t SafeReader::ReachCopy(uintptr_t address) {
+  const uintptr_t number = address / kPageBytes;
+  const size_t used = std::min<size_t>(copies_made_, PageCopies::kPages);
+  size_t slot = 0;
+  while (slot < used && copies_->page_numbers[slot] != number) ++slot;
+  if (slot == used) {
+    slot = copies_made_ % PageCopies::kPages;
+    copies_->page_numbers[slot] = 0;
+    ++system_calls_;
+    const long size = CopyPage(number * kPageBytes, copies_->bytes[slot]);
+    // Some containers and emulators refuse the call.
+    if (size == -ENOSYS || size == -EPERM) {
+      if (!is_for_another_thread_) copies_ = nullptr;
+      if (copies_ == nullptr ||
+          !CopyPageThroughPipe(number * kPageBytes, copies_->bytes[slot]))
+        return 0;
+    } else if (size != kPageBytes) {
+      return 0;
+    }
+    copies_->page_numbers[slot] = number;
+    ++copies_made_;
+  }
+  return reinterpret_cast<uintptr_t>(copies_->bytes[slot]) +
+         address % kPageBytes;
+}
+
+bool SafeReader::Copy(uintptr_t address, void* target, size_t size,
+                      bool stays_mapped) {
   auto* next = static_cast<unsigned char*>(target);
   while (size > 0) {
-    const uintptr_t source = Reach(address);
+    const uintptr_t source = Reach(address, stays_mapped);
     if (source == 0) return false;
     const size_t part = std::min(size, kPageBytes - address % kPageBytes);
     CopyBytes(source, next, part);

@@ -3,10 +3,10 @@
 // Make one on the stack for each sample, since what it has learnt goes stale.
 // It installs no SIGSEGV handler and leaves errno alone.
 //
-// By default it reads in place: at once inside trusted ranges, and elsewhere
-// after one system call per page. That suits memory which the calling thread
-// keeps alive. Given PageCopies it has the kernel copy each page instead, which
-// holds even while another thread unmaps it.
+// Trusted ranges are read in place. Any other page costs one system call: the
+// kernel copies it, which holds even while another thread unmaps it. Checking
+// the page and then reading it in place is cheaper, but can fault in between,
+// so it is only for memory that no other thread unmaps.
 
 #pragma once
 
@@ -54,16 +54,23 @@ SIGNAL_SAFE TW_UNSANITIZED inline void LoadUnchecked(uintptr_t address,
 
 class SafeReader {
  public:
+  // Checks pages, and copies none.
   SIGNAL_SAFE SafeReader() = default;
   // For the memory of another thread. Trust() then has no effect.
-  SIGNAL_SAFE explicit SafeReader(PageCopies* copies);
+  SIGNAL_SAFE explicit SafeReader(PageCopies* copies)
+      : copies_(copies), is_for_another_thread_(true) {}
+  // For a sample of the calling thread. Where the system refuses to copy, it
+  // checks instead.
+  SIGNAL_SAFE static SafeReader ForSample(PageCopies* copies) {
+    return SafeReader(copies, false);
+  }
   SafeReader(const SafeReader&) = delete;
   SafeReader& operator=(const SafeReader&) = delete;
 
   // Promises that `range` stays readable while this reader lives. Give the
   // stack that the walk starts on first. Ranges after the third are ignored.
   SIGNAL_SAFE void Trust(AddressRange range) {
-    if (copies_ == nullptr && trusted_count_ < kMaxTrusted &&
+    if (!is_for_another_thread_ && trusted_count_ < kMaxTrusted &&
         range.start < range.end) {
       trusted_[trusted_count_++] = range;
     }
@@ -81,7 +88,9 @@ class SafeReader {
     }
     return Copy(address, value, sizeof(T));
   }
-  SIGNAL_SAFE bool Copy(uintptr_t address, void* target, size_t size);
+  // `stays_mapped` promises that no other thread is unmapping that memory.
+  SIGNAL_SAFE bool Copy(uintptr_t address, void* target, size_t size,
+                        bool stays_mapped = false);
 
   // The trusted range that holds `address`, or an empty one.
   SIGNAL_SAFE AddressRange TrustedRangeAt(uintptr_t address) const {
@@ -97,18 +106,24 @@ class SafeReader {
   static constexpr size_t kMaxTrusted = 3;
   static constexpr size_t kCheckedSlots = 64;
 
+  SafeReader(PageCopies* copies, bool is_for_another_thread)
+      : copies_(copies), is_for_another_thread_(is_for_another_thread) {}
+
   // Never zero, which marks an empty slot.
   static uintptr_t PageTag(uintptr_t address) {
     return address | (kPageBytes - 1);
   }
   // Where the byte at `address`, and the rest of its page, can be read; or 0.
-  SIGNAL_SAFE uintptr_t Reach(uintptr_t address);
+  SIGNAL_SAFE uintptr_t Reach(uintptr_t address, bool stays_mapped);
+  SIGNAL_SAFE uintptr_t ReachCopy(uintptr_t address);
 
   uintptr_t checked_[kCheckedSlots] = {};
   AddressRange trusted_[kMaxTrusted];
   uint32_t trusted_count_ = 0;
   uint32_t system_calls_ = 0;
   PageCopies* copies_ = nullptr;
+  uint32_t copies_made_ = 0;  // They take the slots in turn.
+  bool is_for_another_thread_ = false;
 };
 
 }  // namespace tickwell::unwind

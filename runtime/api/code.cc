@@ -107,7 +107,9 @@ tw_status tw_vm_create(const tw_vm_options* options, tw_vm** vm) {
     if (vm == nullptr) return NullArgument();
     const OrRefusal<tw_vm_options> given = ReadSized(options);
     TW_RETURN_IF_ERROR(given);
-    if (given->flags > TW_VM_EVERY_THREAD) return Invalid("unknown flags");
+    if (given->flags > (TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY)) {
+      return Invalid("unknown flags");
+    }
     auto made = std::make_unique<tw_vm>();
     made->options = *given;
     made->id = Recorder::Get().AddVm(*given);
@@ -143,9 +145,10 @@ tw_status tw_function_define(tw_vm* vm, uint64_t id,
 tw_status tw_function_retire(tw_vm* vm, uint64_t id) {
   return Guard(__func__, [&]() -> Outcome {
     if (vm == nullptr) return NullArgument();
+    Recorder& recorder = Recorder::Get();
     // Also when memory runs out: the runtime is about to free what `id` is.
-    const absl::Cleanup drainer = [vm] {
-      if (vm->options.describe != nullptr) Recorder::Get().DrainTicks();
+    const absl::Cleanup drainer = [&] {
+      if (vm->options.describe != nullptr) recorder.DrainTicks();
     };
     return PostCodeEvent(vm, RetireFunction{id});
   });

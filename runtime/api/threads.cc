@@ -115,6 +115,7 @@ tw_status tw_stack_create(tw_vm* vm, const tw_stack_options* options,
     made->vm = vm->id;
     made->walk = given->context != nullptr ? vm->options.walk : nullptr;
     made->user = vm->options.user;
+    made->has_private_memory = (vm->options.flags & TW_VM_PRIVATE_MEMORY) != 0;
     made->context = given->context;
     made->fiber = {fiber, fiber + given->native_stack_size};
     made->owner = vm;

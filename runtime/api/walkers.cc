@@ -30,7 +30,7 @@ int tw_walk_compiled_frame(tw_walk* walk, uint64_t id, uint32_t line,
 
 int tw_walk_read(tw_walk* walk, uintptr_t address, void* out, size_t size) {
   return walk != nullptr && out != nullptr &&
-         CaptureOf(walk).reader().Copy(address, out, size);
+         CaptureOf(walk).Read(address, out, size);
 }
 
 void tw_walk_fold_native(tw_walk* walk, size_t first, size_t count) {

@@ -34,11 +34,12 @@ const char* AttachOnce() {
   if (*problem != '\0') return problem;
 
   WatchForFreedCode();
-  const tw_vm_options options = {.size = sizeof(options),
-                                 .user = &the_adapter,
-                                 .walk = WalkThread,
-                                 .describe = DescribeCode,
-                                 .flags = TW_VM_EVERY_THREAD};
+  const tw_vm_options options = {
+      .size = sizeof(options),
+      .user = &the_adapter,
+      .walk = WalkThread,
+      .describe = DescribeCode,
+      .flags = TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY};
   if (tw_vm_state_define("no GIL", &the_adapter.state_without_gil) == TW_OK &&
       tw_vm_create(&options, &the_adapter.vm) == TW_OK) {
     return nullptr;

@@ -25,7 +25,8 @@ Adapter* MakeAdapter() {
   const tw_vm_options options = {.size = sizeof(options),
                                  .user = &adapter->interpreter,
                                  .walk = WalkState,
-                                 .describe = DescribeFunction};
+                                 .describe = DescribeFunction,
+                                 .flags = TW_VM_PRIVATE_MEMORY};
   if (adapter->interpreter.problem.empty() &&
       tw_vm_create(&options, &adapter->vm) != TW_OK) {
     adapter->interpreter.problem = tw_last_error();

@@ -13,11 +13,12 @@ const char* Attach() {
            "functions cannot be shown; Tickwell reads LuaJIT 2.1 on x86-64, "
            "built with GC64";
   }
-  const tw_vm_options options = {.size = sizeof(options),
-                                 .user = adapter.get(),
-                                 .walk = WalkThread,
-                                 .describe = DescribeFunction,
-                                 .flags = TW_VM_EVERY_THREAD};
+  const tw_vm_options options = {
+      .size = sizeof(options),
+      .user = adapter.get(),
+      .walk = WalkThread,
+      .describe = DescribeFunction,
+      .flags = TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY};
   tw_vm* vm = nullptr;
   if (tw_vm_state_define("interpreter", &adapter->interpreter_state) != TW_OK ||
       tw_vm_state_define("JIT", &adapter->jit_state) != TW_OK ||

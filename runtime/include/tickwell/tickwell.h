@@ -253,7 +253,10 @@ enum {
   /* For a VM that can find its state from a thread: the walker also runs on
    * every thread that has entered none of the VM's stacks, with a null context.
    * There may be 8 such VMs at once. */
-  TW_VM_EVERY_THREAD = 1
+  TW_VM_EVERY_THREAD = 1,
+  /* Promises that while a thread runs the VM, no other thread unmaps what its
+   * walker reads. tw_walk_read is then cheaper. */
+  TW_VM_PRIVATE_MEMORY = 2
 };
 
 typedef struct tw_vm_options {

@@ -44,6 +44,12 @@ TEST(SafeReaderTest, CopiesExactlyWhatIsMapped) {
   ExpectReadsExactlyWhatIsMapped(reader);
 }
 
+TEST(SafeReaderTest, ASampleReadsExactlyWhatIsMapped) {
+  const auto copies = std::make_unique<PageCopies>();
+  SafeReader reader = SafeReader::ForSample(copies.get());
+  ExpectReadsExactlyWhatIsMapped(reader);
+}
+
 TEST(SafeReaderTest, MakesOneSystemCallForEachUntrustedPage) {
   const GuardedPages pages(16 * kPageBytes);
   const AddressRange range = pages.range();

@@ -1,5 +1,6 @@
 // The four ways to show frames, with ticks that the test takes itself.
 
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include <thread>
@@ -122,6 +123,23 @@ TEST_F(FramesTest, AWaitingTickKeepsTheNameOfAnIdThatIsReused) {
   tw_function_define(letters.vm.get(), 'a', &later);
   tw_safepoint(letters.stack.get());
   EXPECT_EQ(Stacks(), Names{"*a*"});
+}
+
+// As when another thread unmaps the page between two reads.
+TEST_F(FramesTest, AWalkerMayReadAPageThatHasJustBeenUnmapped) {
+  const auto walk = [](void*, void* page, tw_walk* state) {
+    uint64_t word = 0;
+    const auto address = reinterpret_cast<uintptr_t>(page);
+    if (tw_walk_read(state, address, &word, 8) != 0)
+      tw_walk_frame(state, 'w', 0, 0);
+    munmap(page, 1);
+    tw_walk_read(state, address + 8, &word, 8);
+    return TW_WALK_DONE;
+  };
+  void* page = mmap(nullptr, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const LetterVm letters({.walk = walk}, {.context = page});
+  SampleHere();
+  EXPECT_EQ(Stacks(), Names{"*w"});
 }
 
 TEST_F(FramesTest, AWalkerThatDeclinesOrReadsGarbageIsCounted) {
