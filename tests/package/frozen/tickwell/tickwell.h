@@ -5,8 +5,9 @@
  * fails changes nothing, and tw_last_error() gives the cause. Strings are UTF-8
  * and are copied.
  *
- * Every struct starts with its own size. Zero one, set `size` to its sizeof,
- * and then set the fields that you need: zero is always the default. */
+ * A struct that starts with its own size may gain fields in later releases.
+ * Zero it, set `size` to its sizeof, and then set the fields that you need:
+ * zero is always the default. */
 
 #ifndef TICKWELL_TICKWELL_H_
 #define TICKWELL_TICKWELL_H_
@@ -252,7 +253,10 @@ enum {
   /* For a VM that can find its state from a thread: the walker also runs on
    * every thread that has entered none of the VM's stacks, with a null context.
    * There may be 8 such VMs at once. */
-  TW_VM_EVERY_THREAD = 1
+  TW_VM_EVERY_THREAD = 1,
+  /* Promises that while a thread runs the VM, no other thread unmaps what its
+   * walker reads. tw_walk_read is then cheaper. */
+  TW_VM_PRIVATE_MEMORY = 2
 };
 
 typedef struct tw_vm_options {
