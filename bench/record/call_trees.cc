@@ -7,7 +7,7 @@
 #include "bench/harness/harness.h"
 #include "bench/record/reports.h"
 #include "bench/record/v8_baseline.h"
-#include "profiler/record/session.h"
+#include "profiler/record/tree/session.h"
 
 namespace tickwell::bench {
 namespace {
@@ -58,19 +58,20 @@ Replay ReplayBaseline(const TickSet& set, const BaselineCodeMap& code) {
 class OurReplayer {
  public:
   explicit OurReplayer(const TickSet& set) : set_(set) {
-    const VmId vm = registry_.AddVm({});
+    const VmId vm{1};
+    registry_.Apply(vm, AddVm{});
     for (const AddCode& code : set.code) registry_.Apply(vm, code);
     for (const auto& stack : set.stacks) {
-      for (const uintptr_t address : stack) frames_.push_back({{address}});
+      for (const uintptr_t address : stack) frames_.push_back({address});
     }
   }
 
   Replay Run() {
     const double before = HeapBytes();
-    Session session({.timeline = false}, std::nullopt, registry_, states_);
+    Session session({.timeline = false}, registry_, states_);
     const ThreadIdentity thread;
     const double seconds = TimeCpu([&] {
-      const TickFrame* next = frames_.data();
+      const RawFrame* next = frames_.data();
       for (const auto& stack : set_.stacks) {
         session.AddTick(thread,
                         {{.weight_ns = kWeightNs}, {next, stack.size()}});
@@ -102,7 +103,7 @@ class OurReplayer {
   const TickSet& set_;
   CodeRegistry registry_;
   VmStateNames states_;
-  std::vector<TickFrame> frames_;
+  std::vector<RawFrame> frames_;
   Profile last_;
 };
 

@@ -8,8 +8,8 @@
 #include <csignal>
 #include <cstdint>
 
-#include "profiler/record/linux_clock.h"
-#include "profiler/record/linux_system.h"
+#include "profiler/record/os/linux_clock.h"
+#include "profiler/record/os/linux_system.h"
 
 namespace tickwell::bench {
 
@@ -20,9 +20,8 @@ class EmptyHandler {
     action.sa_sigaction = [](int, siginfo_t*, void*) {};
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(SIGURG, &action, &previous_);
-    clock_.StartTimer(gettid(), SIGURG, kMillisecondNs);
-    if (engine == Engine::kPerf)
-      clock_.AddPerf(gettid(), SIGURG, kMillisecondNs);
+    clock_.StartTimer(gettid(), SIGURG, RealPeriods(engine, kMillisecondNs));
+    if (engine == Engine::kPerf) clock_.AddPerf(gettid());
   }
   EmptyHandler(const EmptyHandler&) = delete;
   EmptyHandler& operator=(const EmptyHandler&) = delete;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "profiler/record/code_registry.h"
+#include "profiler/record/code/code_registry.h"
 
 namespace tickwell::bench {
 

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "bench/harness/harness.h"
-#include "profiler/record/code_entry.h"
+#include "profiler/record/code/code_entry.h"
 #include "tickwell/hashtable/hash.h"
 
 namespace tickwell::bench {

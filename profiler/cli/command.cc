@@ -28,8 +28,13 @@ std::vector<Command> RegisteredCommands() {
   return commands;
 }
 
+void Say(std::string_view message) {
+  // fmt::print would throw if the stream is closed or full.
+  std::fputs(fmt::format("tickwell: {}\n", message).c_str(), stderr);
+}
+
 void Warn(std::string_view message) {
-  fmt::print(stderr, "tickwell: warning: {}\n", message);
+  Say(fmt::format("warning: {}", message));
 }
 
 Setter Store(std::string* target) {

@@ -44,6 +44,8 @@ struct Registration {
 };
 std::vector<Command> RegisteredCommands();
 
+// Writes "tickwell: MESSAGE" to standard error, if that can be written.
+void Say(std::string_view message);
 // Prints "tickwell: warning: ..." to standard error.
 void Warn(std::string_view message);
 

@@ -60,7 +60,7 @@ int CountOwnWords(const Command& command, int argc, char** argv) {
 }
 
 int Complain(std::string_view message, int exit_code) {
-  fmt::print(stderr, "tickwell: {}\n", message);
+  Say(message);
   return exit_code;
 }
 
@@ -103,7 +103,7 @@ int Main(int argc, char** argv) {
     const Result<int> outcome = command.run();
     return outcome ? *outcome : Complain(outcome.error().message, kExitFailure);
   }
-  fmt::print(stderr, "{}", app.help());
+  std::fputs(app.help().c_str(), stderr);
   return kExitUsage;
 }
 

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -72,14 +73,14 @@ class RecordSummary {
           "no allocation was sampled: the command allocated little, or has "
           "neither Lua 5.4 nor a runtime that calls tw_allocated");
     }
-    fmt::print(stderr, "tickwell: wrote {}{}: {} samples, {}\n",
-               files_ == 1 ? "" : fmt::format("{} windows, up to ", files_),
-               last_path_, samples_,
-               counts_bytes
-                   ? FormatWeight(weight_, "bytes") + " allocated"
-                   : fmt::format("{} of {} time, {} engine at {:.0f} Hz",
-                                 FormatNanoseconds(weight_), last_.mode,
-                                 last_.engine, 1e9 / last_.period_ns));
+    Say(fmt::format(
+        "wrote {}{}: {} samples, {}",
+        files_ == 1 ? "" : fmt::format("{} windows, up to ", files_),
+        last_path_, samples_,
+        counts_bytes ? FormatWeight(weight_, "bytes") + " allocated"
+                     : fmt::format("{} of {} time, {} engine at {:.0f} Hz",
+                                   FormatNanoseconds(weight_), last_.mode,
+                                   last_.engine, 1e9 / last_.period_ns)));
   }
 
  private:
@@ -98,13 +99,23 @@ Status CheckRecordOptions(const RecordOptions& options) {
   if (options.keep != 0 && !options.has_windows()) {
     return Fail("--keep needs --rotate or --toggle-signal");
   }
-  if (options.toggle_signal == options.signal) {
+  if (options.toggle_signal != 0 && options.toggle_signal == options.signal) {
     return Fail("--toggle-signal and --signal must differ");
   }
   if (options.allocation_interval != 0 && options.mode != "alloc") {
     return Fail("--alloc-interval needs --mode alloc");
   }
   return {};
+}
+
+// A shell goes on with its script unless its command has died of the Ctrl-C.
+void DieOfInterrupt() {
+  sigset_t interrupt;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  signal(SIGINT, SIG_DFL);
+  sigprocmask(SIG_UNBLOCK, &interrupt, nullptr);
+  raise(SIGINT);
 }
 
 Result<int> RunRecord(RecordOptions& options) {
@@ -127,15 +138,13 @@ Result<int> RunRecord(RecordOptions& options) {
   const auto recorded = Record(options);
   progress.reset();
   if (!recorded) {
-    fmt::print(stderr, "tickwell: {}\n", recorded.error().message);
+    Say(recorded.error().message);
     return recorded.error().exit_code;
   }
-  if (!recorded->saved) {
-    fmt::print(stderr, "tickwell: {}\n", recorded->saved.error().message);
-    return std::max(recorded->exit_code, 1);
-  }
-  summary.Print();
-  return recorded->exit_code;
+  recorded->saved ? summary.Print() : Say(recorded->saved.error().message);
+  if (recorded->was_interrupted) DieOfInterrupt();
+  return recorded->saved ? recorded->exit_code
+                         : std::max(recorded->exit_code, 1);
 }
 
 Command MakeRecordCommand() {
@@ -156,6 +165,8 @@ Command MakeRecordCommand() {
            {"--duration", "SECONDS",
             "Stop sampling after this long; the command runs on",
             StoreNumber(&options->duration_seconds, 0.001, 4e6)},
+           {"--follow", "", "Go on until the command's last process has ended",
+            Store(&options->follow)},
            {"--max-depth", "FRAMES", "Frames to keep, from the leaf (1024)",
             StoreNumber<uint32_t>(&options->max_depth, 1, 1 << 18)},
            {"--signal", "NAME", "The signal that carries ticks (URG)",

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "profiler/crash/sections.h"
+#include "profiler/record/capture/stack_capture.h"
 #include "profiler/record/recorder.h"
-#include "profiler/record/stack_capture.h"
 
 namespace tickwell::crash {
 namespace {
@@ -54,11 +54,11 @@ void WriteMixedStack(const Thread& thread, ReportText& text) {
                         .vm_state = state ? state->api.vm_state : 0,
                         .ucontext = thread.context,
                         .thread_id = static_cast<uint64_t>(thread.id)},
-                       *buffers, reader, counts);
+                       *buffers, reader, counts, /*note_generation=*/0);
   capture.AddNative(
       WalkThread(thread, reader, *buffers->walk_memory, buffers->unwound));
   capture.AddStacks(state != nullptr ? state->stacks.innermost() : nullptr);
-  const Tick tick = capture.Finish({});
+  const CapturedTick tick = capture.Finish({});
   registry.ReadNotes(tick.notes);
   for (const TickFrame& frame : tick.frames) {
     WriteFrame(frame.raw, registry, text);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "profiler/base/result.h"
-#include "profiler/record/code_entry.h"
+#include "profiler/record/code/code_entry.h"
 
 namespace tickwell::hashlab {
 

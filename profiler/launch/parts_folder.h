@@ -1,17 +1,13 @@
-// PartsFolder is where a command's processes write while they are recorded.
+// PartsFolder is a recording's temporary folder. Every user can reach the
+// socket in it, and only `tickwell` the files.
 
 #pragma once
 
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "profiler/base/result.h"
-#include "profiler/model/profile.h"
 
 namespace tickwell {
-
-Result<Profile> ReadPart(const std::string& path);
 
 class PartsFolder {
  public:
@@ -22,12 +18,8 @@ class PartsFolder {
 
   Status Create();
   const std::string& path() const { return path_; }
-  std::string PathOf(std::string_view name) const;
+  std::string private_path() const { return path_ + "/parts"; }
 
-  // Merges the first process's file with the others', and adds their warnings.
-  // Fails if nothing was recorded.
-  Result<Profile> Merge(const std::string& first_file) const;
-  std::vector<std::string> ReadWarnings() const;
   // Leaves the folder in place, for when its contents could not be saved.
   void Keep() { is_kept_ = true; }
 

@@ -1,211 +1,199 @@
 #include "profiler/launch/record.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 #include <climits>
-#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 
-#include "profiler/base/files.h"
 #include "profiler/launch/child.h"
 #include "profiler/launch/library_folder.h"
-#include "profiler/launch/parts_folder.h"
-#include "profiler/launch/window_gatherer.h"
-#include "profiler/record/linux_clock.h"
-#include "profiler/record/linux_system.h"
-#include "profiler/record/window_files.h"
-#include "profiler/symbolize/jit_frames.h"
-#include "profiler/symbolize/native_frames.h"
-#include "runtime/include/preload_protocol.h"
-#include "tickwell/tickwell.h"
+#include "profiler/launch/tree_collector.h"
+#include "profiler/record/os/linux_system.h"
+#include "profiler/record/tree/defaults.h"
 
 namespace tickwell {
 namespace {
 
-namespace fs = std::filesystem;
+// Helpers often end a moment after their parent.
+constexpr int64_t kOutlivingGraceNs = 100 * kMillisecondNs;
 
-constexpr char kPreloadName[] = "libtickwell_preload.so";
-
-// What the command is run with.
-struct Launch {
-  std::string preload;
-  std::string first_file;
-  std::string rate_warning;
-  std::optional<WindowFiles> windows;
-};
+tl::unexpected<NotRunnable> NotRun(const Error& error) {
+  return tl::unexpected(NotRunnable{1, error.message});
+}
 
 Result<std::string> FindPreload(const PartsFolder& parts) {
-  fs::path folder = LibraryFolder();
+  std::filesystem::path folder = LibraryFolder();
   std::error_code error;
-  if (!fs::exists(folder / kPreloadName, error)) {
-    return Fail("cannot find {} in {}", kPreloadName, folder.native());
+  if (!std::filesystem::exists(folder / preload::kLibraryName, error)) {
+    return Fail("cannot find {} in {}", preload::kLibraryName, folder.native());
   }
   // LD_PRELOAD splits at these, and has no way to quote.
   if (folder.native().find_first_of(" :") != std::string::npos) {
-    fs::create_directory_symlink(folder, parts.PathOf("lib"), error);
-    folder = parts.PathOf("lib");
+    std::filesystem::create_directory_symlink(folder, parts.path() + "/lib",
+                                              error);
+    folder = parts.path() + "/lib";
   }
-  return folder / kPreloadName;
+  return folder / preload::kLibraryName;
 }
 
-// Returns the warning about the rate, which may be empty.
-Result<std::string> CheckEngine(const RecordOptions& options) {
-  if (options.mode == "alloc") return "";
-  const Status perf = options.engine == "timer" ? Status() : CheckPerfAllowed();
+// None for allocations.
+Result<std::optional<Engine>> ChooseEngine(const RecordOptions& options) {
+  if (options.mode == "alloc") return std::nullopt;
+  if (options.engine == "timer") return Engine::kTimer;
+  const Status perf = CheckPerfAllowed();
   if (options.engine == "perf") TW_RETURN_IF_ERROR(perf);
-  return DescribeRateShortfall(
-      options.engine != "timer" && perf ? Engine::kPerf : Engine::kTimer,
-      kSecondNs / options.frequency_hz);
+  return perf ? Engine::kPerf : Engine::kTimer;
 }
 
-Result<Launch> PrepareLaunch(const RecordOptions& options,
-                             const std::string& program, PartsFolder& parts) {
-  TW_RETURN_IF_ERROR(CheckPreloadable(program));
-  std::optional<WindowFiles> windows;
-  if (options.has_windows()) {
-    Result<WindowFiles> files =
-        WindowFiles::Create(options.output, options.keep);
-    TW_RETURN_IF_ERROR(files);
-    windows = std::move(*files);
-  } else {
-    TW_RETURN_IF_ERROR(CheckWritable(options.output));
+// Or a file of ours would take the place of one that is closed, and get our
+// messages. The command finds them closed as they were.
+void OccupyStandardStreams() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
   }
-  const Result<std::string> rate_warning = CheckEngine(options);
-  TW_RETURN_IF_ERROR(rate_warning);
-  TW_RETURN_IF_ERROR(parts.Create());
-  const Result<std::string> preload = FindPreload(parts);
-  TW_RETURN_IF_ERROR(preload);
-  std::error_code error;
-  const bool is_stream = options.output == "-" ||
-                         fs::is_other(options.output, error) ||
-                         options.output.starts_with("/dev/");
-  return Launch{
-      .preload = *preload,
-      .first_file = is_stream ? parts.PathOf("first")
-                              : fs::absolute(options.output, error).native(),
-      .rate_warning = *rate_warning,
-      .windows = std::move(windows)};
 }
 
-int64_t RotateMs(const RecordOptions& options) {
-  return std::llround(options.rotate_seconds * 1000);
-}
-
-void SetVariable(const char* name, const auto& value) {
-  setenv(name, fmt::to_string(value).c_str(), /*overwrite=*/1);
+// Each thread of the command takes a descriptor of ours. Returns what gives the
+// command its own limit back.
+std::function<void()> RaiseLimits() {
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const rlimit most = {files.rlim_max, files.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+  return [files] { setrlimit(RLIMIT_NOFILE, &files); };
 }
 
 void ExtendVariable(const char* name, std::string_view item) {
   const char* old = getenv(name);
-  SetVariable(name, old != nullptr && *old != '\0'
-                        ? fmt::format("{}:{}", old, item)
-                        : std::string(item));
+  const std::string value = old != nullptr && *old != '\0'
+                                ? fmt::format("{}:{}", old, item)
+                                : std::string(item);
+  setenv(name, value.c_str(), /*overwrite=*/1);
 }
 
-void SetChildEnvironment(const RecordOptions& options, const Launch& launch,
-                         const PartsFolder& parts) {
-  using namespace preload;
-  ExtendVariable("LD_PRELOAD", launch.preload);
+void SetChildEnvironment(const RecordOptions& options,
+                         const std::string& preload,
+                         const std::string& address) {
+  ExtendVariable("LD_PRELOAD", preload);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   ExtendVariable("ASAN_OPTIONS", "verify_asan_link_order=0");
-  SetVariable(kFolderVariable, parts.path());
-  SetVariable(kFirstFileVariable, launch.first_file);
-  SetVariable(kFirstPidVariable, getpid());
-  SetVariable(kModeVariable, int{options.mode == "wall"    ? TW_MODE_WALL
-                                 : options.mode == "alloc" ? TW_MODE_ALLOC
-                                                           : TW_MODE_CPU});
-  SetVariable(kEngineVariable,
-              int{options.engine == "perf"    ? TW_ENGINE_PERF
-                  : options.engine == "timer" ? TW_ENGINE_TIMER
-                                              : TW_ENGINE_AUTO});
-  SetVariable(kFrequencyVariable, options.frequency_hz);
-  SetVariable(kMaxDepthVariable, options.max_depth);
-  SetVariable(kSignalVariable, options.signal);
-  SetVariable(kMemoryLimitVariable, options.memory_limit_mb);
-  SetVariable(kIntervalVariable, options.allocation_interval);
-  SetVariable(kRotateVariable, RotateMs(options));
-  SetVariable(kToggleVariable, options.toggle_signal);
+  setenv(preload::kCollectorVariable, address.c_str(), /*overwrite=*/1);
+  unsetenv(preload::kProgramVariable);
+  if (char self[PATH_MAX];
+      options.crash_report && realpath("/proc/self/exe", self) != nullptr) {
+    setenv(preload::kProgramVariable, self, /*overwrite=*/1);
+  }
   // Or it would end a process that the sampler has not loaded into yet.
   if (options.toggle_signal != 0) signal(options.toggle_signal, SIG_IGN);
-  SetVariable(kCrashReportVariable, int{options.crash_report});
-  if (char self[PATH_MAX]; realpath("/proc/self/exe", self) != nullptr) {
-    SetVariable(kProgramVariable, self);
+}
+
+std::string DescribeOutliving(
+    const std::vector<std::shared_ptr<TreeMember>>& living, bool has_followed) {
+  constexpr size_t kMostNamed = 5;
+  std::vector<std::string> names;
+  for (const auto& member : living) {
+    if (names.size() == kMostNamed) {
+      names.push_back(fmt::format("and {} more", living.size() - kMostNamed));
+      break;
+    }
+    names.push_back(fmt::format("{} (pid {})", member->name, member->pid));
   }
-  const auto duration_ms =
-      static_cast<int64_t>(options.duration_seconds * 1000);
-  SetVariable(kDeadlineVariable,
-              duration_ms == 0 ? 0 : NowNs() / kMillisecondNs + duration_ms);
+  return fmt::format(
+      "{} outlived the command, and {} not sampled from then on{}",
+      fmt::join(names, ", "), living.size() == 1 ? "is" : "are",
+      has_followed ? "" : "; --follow waits for every process");
 }
 
-Status NameAndSave(const RecordOptions& options, const PartsFolder& parts,
-                   Profile merged, const std::string& path) {
-  const std::string directory = merged.recording.directory;
-  Profile profile = NameNativeFrames(
-      NameJitFrames(std::move(merged), {parts.path(), directory, "/tmp"}));
-  profile.recording.title = fmt::to_string(fmt::join(options.command, " "));
-  return options.save(profile, path);
-}
+void Supervise(const RecordOptions& options, Child& child, ProcessTree& tree,
+               TreeCollector& collector) {
+  bool is_told_to_stop = false;
+  const Child::Listener listener = {
+      .takes =
+          [&](int signal) {
+            is_told_to_stop |=
+                child.exit_code() && (signal == SIGINT || signal == SIGTERM ||
+                                      signal == SIGHUP || signal == SIGQUIT);
+            if (signal == options.toggle_signal) collector.Toggle();
+            return signal == options.toggle_signal;
+          },
+      .on_end = [&](pid_t pid) { tree.NoteEnd(pid); }};
+  const auto serve = [&] {
+    if (collector.Serve(child.signals())) child.TakeSignals(listener);
+  };
+  while (!child.exit_code()) serve();
 
-Status FinishFile(const RecordOptions& options, const Launch& launch,
-                  PartsFolder& parts) {
-  Result<Profile> merged = parts.Merge(launch.first_file);
-  TW_RETURN_IF_ERROR(merged);
-  const Status written =
-      NameAndSave(options, parts, std::move(*merged), options.output);
-  if (written) return {};
-  parts.Keep();
-  return Fail("{}; the unmerged recording is in {} and {}",
-              written.error().message, launch.first_file, parts.path());
-}
-
-// A window that cannot be written is lost, and the command runs on.
-tl::expected<Recorded, NotRunnable> RecordWindows(const RecordOptions& options,
-                                                  const std::string& program,
-                                                  Launch& launch,
-                                                  const PartsFolder& parts) {
-  size_t lost = 0;
-  WindowGatherer gatherer(parts, RotateMs(options) * kMillisecondNs,
-                          options.toggle_signal != 0, [&](Profile window) {
-                            const std::string path = launch.windows->PathFor(
-                                window.recording.start_unix_ns);
-                            const Status written = NameAndSave(
-                                options, parts, std::move(window), path);
-                            if (written) return launch.windows->Add(path);
-                            if (lost++ == 0)
-                              options.warn(written.error().message);
-                          });
-  const auto exit_code = RunChild(
-      program, options.command,
-      [&] { SetChildEnvironment(options, launch, parts); },
-      [&] { gatherer.Poll(); });
-  TW_RETURN_IF_ERROR(exit_code);
-  gatherer.Finish();
-  for (const std::string& warning : parts.ReadWarnings()) options.warn(warning);
-  if (lost == 0) return Recorded{*exit_code};
-  return Recorded{*exit_code,
-                  Fail("{} of the windows could not be written", lost)};
+  const int64_t grace_end_ns = NowNs() + kOutlivingGraceNs;
+  const bool follows = options.follow && !child.was_interrupted();
+  tree.LookAgain();
+  collector.Review();
+  while (!collector.is_stopped() && !is_told_to_stop &&
+         (follows || NowNs() < grace_end_ns)) {
+    if (tree.Living().empty()) {
+      // The last one may have left a child that has yet to be seen.
+      tree.LookAgain();
+      collector.Review();
+      if (tree.Living().empty()) break;
+    }
+    serve();
+  }
+  child.TakeSignals(listener);
+  if (const auto living = tree.Living();
+      !living.empty() && !collector.is_stopped()) {
+    collector.Warn(DescribeOutliving(living, options.follow));
+  }
+  collector.Stop();
 }
 
 }  // namespace
 
 tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options) {
+  OccupyStandardStreams();
   const auto program = FindExecutable(options.command.front());
   TW_RETURN_IF_ERROR(program);
-  PartsFolder parts;
-  Result<Launch> launch = PrepareLaunch(options, *program, parts);
-  if (!launch) return tl::unexpected(NotRunnable{1, launch.error().message});
-  if (!launch->rate_warning.empty()) options.warn(launch->rate_warning);
-  if (options.has_windows())
-    return RecordWindows(options, *program, *launch, parts);
+  if (const Status checked = CheckPreloadable(*program); !checked)
+    return NotRun(checked.error());
+  const Result<std::optional<Engine>> engine = ChooseEngine(options);
+  if (!engine) return NotRun(engine.error());
 
-  const auto exit_code = RunChild(
-      *program, options.command,
-      [&] { SetChildEnvironment(options, *launch, parts); }, nullptr);
-  TW_RETURN_IF_ERROR(exit_code);
-  options.on_command_end();
-  return Recorded{*exit_code, FinishFile(options, *launch, parts)};
+  Child child;
+  PartsFolder parts;
+  const Result<std::string> preload =
+      parts.Create().and_then([&] { return FindPreload(parts); });
+  if (!preload) return NotRun(preload.error());
+  NameSources names(parts.private_path());
+  const auto destination = Destination::Create(options, parts, names);
+  if (!destination) return NotRun(destination.error());
+  const std::function<void()> restore_limits = RaiseLimits();
+  Switchboard switchboard;
+  const Status opened = switchboard.Open(
+      parts.path(),
+      sizeof(StreamHeader) +
+          RingBytesFor(std::max(options.max_depth, kDefaultMaxDepth)));
+  if (!opened) return NotRun(opened.error());
+
+  ProcessTree tree;
+  TreeCollector collector(options, *engine, switchboard, tree, names,
+                          **destination);
+  const std::string shortfall =
+      *engine
+          ? DescribeRateShortfall(**engine, kSecondNs / options.frequency_hz)
+          : "";
+  if (!shortfall.empty()) {
+    options.warn(shortfall);
+    collector.Warn(shortfall);
+  }
+  const auto pid = child.Start(*program, options.command, [&] {
+    restore_limits();
+    SetChildEnvironment(options, *preload, switchboard.address());
+  });
+  TW_RETURN_IF_ERROR(pid);
+  collector.Start(*pid);
+  Supervise(options, child, tree, collector);
+  return Recorded{*child.exit_code(), child.was_interrupted(),
+                  (*destination)->Finish()};
 }
 
 }  // namespace tickwell

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <csignal>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -23,7 +22,8 @@ struct RecordOptions {
   std::string engine = "auto";
   double duration_seconds = 0;  // Of sampling; the command runs on.
   uint32_t max_depth = 0;       // 0 for the library's default.
-  int signal = SIGURG;
+  int signal = 0;       // 0 for SIGURG, unless the program handles that.
+  bool follow = false;  // Goes on until the command's last process has ended.
   bool crash_report = false;
   uint32_t memory_limit_mb = 0;      // 0 for the library's default.
   uint32_t allocation_interval = 0;  // Likewise.
@@ -35,14 +35,16 @@ struct RecordOptions {
   std::function<void(std::string_view)> warn;
   // Called before the one file of a recording without windows is finished.
   std::function<void()> on_command_end;
-  // Writes the profile, or one window of it, to `path`.
+  // Writes the profile, or one window of it, to `path`. For windows, this and
+  // `warn` are called on another thread.
   std::function<Status(const Profile&, const std::string& path)> save;
 
   bool has_windows() const { return rotate_seconds != 0 || toggle_signal != 0; }
 };
 
 struct Recorded {
-  int exit_code;  // The command's.
+  int exit_code;         // The command's.
+  bool was_interrupted;  // By a SIGINT that we got too.
   Status saved;
 };
 

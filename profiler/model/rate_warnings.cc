@@ -25,7 +25,11 @@ double CountOf(const Recording& recording, std::string_view name) {
 
 void UpdateRateWarnings(Recording& recording) {
   const double ticks = CountOf(recording, "ticks");
-  const double gap_ns = CountOf(recording, "unsampled_cpu_ns");
+  double gap_ns = CountOf(recording, "unsampled_cpu_ns");
+  for (const Counter& counter : recording.counters) {
+    if (counter.name.starts_with(kProcessNotSampledPrefix))
+      gap_ns -= counter.value;
+  }
   // Other formats bring their warnings without the counters.
   if (recording.cpu_time_ns <= 0) return;
   std::erase_if(recording.warnings, [](const std::string& warning) {
@@ -35,7 +39,8 @@ void UpdateRateWarnings(Recording& recording) {
   if (gap_ns > kLargeGapNs && gap_ns > kLargeGapShare * recording.cpu_time_ns) {
     recording.warnings.push_back(
         fmt::format("{}{:.0f}% of the CPU time; usual causes are very short "
-                    "threads, threads that block the signal, and work in step "
+                    "threads and processes, threads that block the signal, and "
+                    "work in step "
                     "with the kernel's tick",
                     kGapWords, 100 * gap_ns / recording.cpu_time_ns));
   }

@@ -245,6 +245,16 @@ void TwWriter::AppendRecording(const Recording& recording, std::string& out) {
   });
 }
 
+void TwWriter::AppendUpdate(const ProfileUpdate& update, std::string& out) {
+  out += update.new_rows;
+  for (const auto& [index, has_names, thread] : update.threads) {
+    if (has_names) AppendThread(index, thread, out);
+    AppendSamples(index, thread.samples, 0, thread.samples.size(), out);
+    AppendMarkers(index, thread.markers, out);
+  }
+  AppendRecording(update.recording, out);
+}
+
 void TwWriter::AppendEnd(std::string& out) {
   AppendChunk(tw::ChunkType::kEnd, out, [](pbf_writer&) {});
 }

@@ -16,6 +16,19 @@
 
 namespace tickwell {
 
+// What a profile has gained since its file was last written to.
+struct ProfileUpdate {
+  struct OfThread {
+    uint32_t index = 0;
+    bool has_names = false;  // Otherwise `thread` has only rows.
+    Thread thread;
+  };
+
+  std::string new_rows;  // From TwWriter::AppendNewRows.
+  std::vector<OfThread> threads;
+  Recording recording;
+};
+
 class TwWriter {
  public:
   // Starts a part, in which no row has been written yet.
@@ -40,6 +53,8 @@ class TwWriter {
 
   // May be repeated; the last wins.
   static void AppendRecording(const Recording& recording, std::string& out);
+
+  static void AppendUpdate(const ProfileUpdate& update, std::string& out);
 
   // Without it, a reader warns that the recording is unfinished.
   static void AppendEnd(std::string& out);

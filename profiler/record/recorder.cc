@@ -1,29 +1,40 @@
+// The Recorder's profiles and threads. Its events are in recorder_events.cc.
+
 #include "profiler/record/recorder.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 
-#include "profiler/record/library_scope.h"
-#include "profiler/record/roaming_walkers.h"
-#include "profiler/record/run_plan.h"
-#include "profiler/record/sampler.h"
-#include "profiler/record/signal_handler.h"
-#include "profiler/record/toggle_signal.h"
-#include "profiler/unwind/upkeep.h"
+#include "profiler/record/capture/signal_handler.h"
+#include "profiler/record/capture/toggle_signal.h"
+#include "profiler/record/guest.h"
+#include "profiler/record/lifecycle.h"
+#include "profiler/record/os/library_scope.h"
 
 namespace tickwell {
 namespace {
 
-constexpr size_t kMaxVmStates = 255;
-constexpr size_t kEventsBeforeWaking = 1 << 12;
-// Past this, a runtime that outruns the collector does the work itself.
-constexpr size_t kEventsBeforeHelping = 1 << 16;
 // exit() may come from a signal handler that interrupted one of our calls.
 constexpr int64_t kExitPatienceNs = 3 * kSecondNs;
 
 constinit std::atomic<Recorder*> the_recorder = nullptr;
+
+OrRefusal<void> SetUpWindows(const tw_profile_options& options, SaveWindow save,
+                             Run& run) {
+  Result<WindowFiles> files = WindowFiles::Create(options.path, options.keep);
+  if (!files) return Refuse(TW_IO_ERROR, "{}", files.error().message);
+  if (options.toggle_signal != 0) {
+    const Status handled = InstallToggleHandler(options.toggle_signal);
+    if (!handled) return Refuse(TW_CONFLICT, "{}", handled.error().message);
+  }
+  run.rotation.emplace(std::move(*files), std::move(save),
+                       options.rotate_ms * kMillisecondNs);
+  run.toggles_at_start = CountToggles(options.toggle_signal);
+  run.is_open = false;
+  return {};
+}
 
 }  // namespace
 
@@ -35,307 +46,269 @@ Recorder& Recorder::Get() {
 Recorder* Recorder::GetIfUsed() { return the_recorder; }
 
 Recorder::Recorder()
-    : collector_(registry_, threads_, events_, allocations_, thread_),
+    : vm_states_(std::begin(kStandardVmStates), std::end(kStandardVmStates)),
       pid_(getpid()) {
   UsingMimalloc();  // Takes the loader's lock, which the collector must not.
+  WatchLifecycle();
   the_recorder = this;
-  pthread_key_t key;
-  if (pthread_key_create(&key, [](void* thread) {
-        Get().OnThreadExit(*static_cast<ThreadState*>(thread));
-      }) == 0) {
-    exit_key_ = key;
-  }
-  pthread_atfork([] { Get().BeforeFork(); }, [] { Get().AfterFork(false); },
-                 [] { Get().AfterFork(true); });
   std::atexit([] { Get().StopAllAtExit(); });
 }
 
 OrRefusal<std::shared_ptr<Run>> Recorder::Start(
     const tw_profile_options& options, SaveWindow save) {
   RegisterThread();
+  AllowForOwnAlternateStack();
   const std::lock_guard control(control_mutex_);
-  std::unique_lock lock(mutex_);
   OrRefusal<std::shared_ptr<Run>> run = MakeRun(options, std::move(save));
   if (!run) return run;
-
-  collector_.Drain();  // Earlier counts belong to earlier profiles.
-  const bool is_first = collector_.runs().empty();
-  collector_.Add(*run);
+  absl::Cleanup closer = [&file = (*run)->file] {
+    if (file) file->Close();
+  };
+  bool is_first = false;
+  {
+    const std::lock_guard post(post_mutex_);
+    const std::lock_guard lock(stream_.mutex());
+    is_first = collector_.runs().empty();
+    if (is_first) stream_.Reserve((*run)->settings.sampling.max_depth);
+    stream_.Drain();  // Earlier counts belong to earlier profiles.
+    collector_.Add(*run);
+  }
   if (is_first) {
-    thread_.Join();
     wants_all_stopped_ = false;
-    uses_thread_ = (options.flags & TW_PROFILE_NO_THREAD) == 0;
-    const Status started =
-        uses_thread_ ? thread_.Start([this](bool woken) { return Step(woken); })
-                     : Status();
-    if (!started) {
+    wants_thread_ = (options.flags & TW_PROFILE_NO_THREAD) == 0;
+    absl::Cleanup abandoner = [&] {
+      const std::lock_guard lock(stream_.mutex());
       collector_.AbandonRuns();
+    };
+    if (const Status started = StartThread(); !started) {
       return Refuse(TW_UNAVAILABLE, "{}", started.error().message);
     }
+    std::move(abandoner).Cancel();
   }
-  is_recording_ = true;
-  lock.unlock();
+  std::move(closer).Cancel();
   StepNow();
   return run;
 }
 
 OrRefusal<std::shared_ptr<Run>> Recorder::MakeRun(
     const tw_profile_options& options, SaveWindow save) {
-  OrRefusal<RunPlan> plan = PlanRun(options, collector_.runs());
+  std::unique_lock lock(stream_.mutex());
+  const std::vector<std::shared_ptr<Run>> running = collector_.runs();
+  lock.unlock();
+  OrRefusal<RunPlan> plan = PlanRun(options, running);
   TW_RETURN_IF_ERROR(plan);
-  if (!collector_.runs().empty() &&
-      uses_thread_ == ((options.flags & TW_PROFILE_NO_THREAD) != 0)) {
-    return Refuse(TW_CONFLICT,
-                  "a running profile has chosen otherwise about "
-                  "TW_PROFILE_NO_THREAD");
+  if (!running.empty() &&
+      wants_thread_ == ((options.flags & TW_PROFILE_NO_THREAD) != 0)) {
+    return Refuse(
+        TW_CONFLICT,
+        "a running profile has chosen otherwise about TW_PROFILE_NO_THREAD");
   }
+
   auto run = std::make_shared<Run>();
-  std::optional<LiveFile> file;
+  run->settings = std::move(plan->settings);
   if (HasWindows(options)) {
-    if (save) plan->session.keep_samples = true;
-    OrRefusal<Rotation> rotation = MakeRotation(options, std::move(save));
-    TW_RETURN_IF_ERROR(rotation);
-    run->rotation = std::move(*rotation);
-  } else if (options.path != nullptr) {
+    TW_RETURN_IF_ERROR(SetUpWindows(options, std::move(save), *run));
+    plan->session.logs_updates = run->rotation->writes_live();
+    plan->session.keep_samples |= !run->rotation->writes_live();
+  } else {
+    plan->session.logs_updates = options.path != nullptr;
+  }
+  const Sampling& sampling = run->settings.sampling;
+  if (sampling.engine &&
+      !InstallTickHandler(sampling.signal, Channel::Of(ChannelId::kOwn))) {
+    return Refuse(
+        TW_UNAVAILABLE, "{}",
+        FailWithErrno("handle signal", std::to_string(sampling.signal))
+            .value()
+            .message);
+  }
+  run->session = stream_.replayer().MakeSession(std::move(plan->session));
+  if (options.path != nullptr && !run->rotation) {
     Result<LiveFile> created = LiveFile::Create(
         options.path, (options.flags & TW_PROFILE_APPEND) != 0);
     if (!created) return Refuse(TW_IO_ERROR, "{}", created.error().message);
-    file = std::move(*created);
+    run->file = std::move(*created);
+    run->host_copy_of_file = std::make_unique<LiveFile>(*run->file);
   }
-  if (plan->sampling.engine) {
-    const Status handled = InstallTickHandler(plan->sampling.signal);
-    if (!handled) return Refuse(TW_UNAVAILABLE, "{}", handled.error().message);
-  }
-  run->sampling = plan->sampling;
   if (options.duration_ms != 0) {
     run->deadline_ns = NowNs() + options.duration_ms * kMillisecondNs;
   }
-  run->session = std::make_unique<Session>(
-      std::move(plan->session), std::move(file), registry_, vm_states_);
   return run;
 }
 
-OrRefusal<Rotation> Recorder::MakeRotation(const tw_profile_options& options,
-                                           SaveWindow save) {
-  Result<WindowFiles> files = WindowFiles::Create(options.path, options.keep);
-  if (!files) return Refuse(TW_IO_ERROR, "{}", files.error().message);
-  if (options.toggle_signal != 0) {
-    const Status handled = InstallToggleHandler(options.toggle_signal);
-    if (!handled) return Refuse(TW_CONFLICT, "{}", handled.error().message);
+Status Recorder::StartThread() {
+  threads_.collector.Join();
+  uses_thread_ = false;
+  if (!wants_thread_ || pauses_ != 0 || !collector_.is_recording()) return {};
+  std::vector<int> files;
+  {
+    const std::lock_guard lock(stream_.mutex());
+    for (const auto& run : collector_.runs()) {
+      if (run->host_copy_of_file)
+        files.push_back(run->host_copy_of_file->first_fd());
+    }
   }
-  return Rotation(std::move(*files), std::move(save),
-                  options.rotate_ms * kMillisecondNs, options.toggle_signal);
+  // Another thread may be in a step of its own, if there was no thread so far.
+  const std::lock_guard step(step_mutex_);
+  Status started = threads_.collector.Start(
+      [this](bool woken) { return Step(woken); }, std::move(files));
+  uses_thread_ = started.has_value();
+  return started;
 }
 
 void Recorder::Stop(Run& run) {
   const std::lock_guard control(control_mutex_);
-  {
-    const std::lock_guard lock(mutex_);
-    run.deadline_ns = 0;
-  }
-  if (IsRunning(run)) StepNow();
-  if (!is_recording_) thread_.Join();
+  run.deadline_ns = 0;
+  if (!run.is_done) StepNow();
+  if (!collector_.is_recording()) threads_.collector.Join();
+  if (const auto file = std::exchange(run.host_copy_of_file, nullptr))
+    file->Close();
 }
 
 bool Recorder::IsRunning(const Run& run) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(stream_.mutex());
   return run.session != nullptr;
 }
 
 Profile Recorder::Snapshot(Run& run) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(stream_.mutex());
   return collector_.Snapshot(run);
 }
 
 void Recorder::Drain() {
-  const std::lock_guard lock(mutex_);
-  if (uses_thread_ || !is_recording_) return collector_.Drain();
-  const std::optional<int64_t> next_ns = collector_.Step({.is_urgent = true});
-  is_recording_ = next_ns.has_value();
-  next_step_ns_ = next_ns.value_or(0);
+  // A thread that finds another in a step need not wait for its files.
+  std::unique_lock step(step_mutex_, std::defer_lock);
+  if (!uses_thread_ && collector_.is_recording() && step.try_lock() &&
+      !uses_thread_) {
+    next_step_ns_ = collector_.Step({.is_urgent = true}).value_or(0);
+  }
+  DrainTicks();
+  if (Channel::Of(ChannelId::kRecord).HasUnreadNames()) guest::AwaitCollector();
 }
 
 void Recorder::DrainTicks() {
-  const std::lock_guard lock(mutex_);
-  collector_.Drain();
+  const std::lock_guard lock(stream_.mutex());
+  stream_.Drain();
+  helper_.Forward();
 }
 
 bool Recorder::CompleteFiles(int64_t timeout_ns) {
-  if (!is_recording_ || getpid() != pid_) return true;
-  if (!uses_thread_ || gettid() == thread_.tid()) return false;
+  if (!collector_.is_recording() || getpid() != pid_) return true;
+  if (!uses_thread_ || gettid() == threads_.collector.tid()) return false;
   wants_files_complete_ = true;
-  return thread_.Sync(timeout_ns);
+  return threads_.collector.Sync(timeout_ns);
+}
+
+void Recorder::Pause() {
+  const std::lock_guard control(control_mutex_);
+  if (pauses_++ != 0) return;
+  helper_.Stop();
+  wants_pause_ = true;
+  threads_.collector.Sync();
+  threads_.collector.Join();
+  wants_pause_ = uses_thread_ = false;
+}
+
+OrRefusal<void> Recorder::Resume() {
+  const std::lock_guard control(control_mutex_);
+  if (pauses_ == 0) return Refuse(TW_CONFLICT, "the collector is not paused");
+  if (--pauses_ != 0) return {};
+  for (const Status& started : {StartThread(), helper_.Start()}) {
+    if (!started) return Refuse(TW_UNAVAILABLE, "{}", started.error().message);
+  }
+  if (uses_thread_) StepNow();
+  return {};
 }
 
 std::optional<int64_t> Recorder::Step(bool is_urgent) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard step(step_mutex_);
+  if (wants_pause_) {
+    collector_.HandOver();
+    return std::nullopt;
+  }
   const bool complete_files = wants_files_complete_.exchange(false);
   const bool stop_all = wants_all_stopped_;
-  const std::optional<int64_t> next_ns =
-      collector_.Step({.is_urgent = is_urgent || complete_files || stop_all,
-                       .complete_files = complete_files,
-                       .stop_all = stop_all});
-  is_recording_ = next_ns.has_value();
-  return next_ns;
+  return collector_.Step({.is_urgent = is_urgent || complete_files || stop_all,
+                          .complete_files = complete_files,
+                          .stop_all = stop_all});
 }
 
 void Recorder::StepNow() {
   if (uses_thread_) {
-    thread_.Sync();
+    threads_.collector.Sync();
   } else {
     Step(/*is_urgent=*/true);
   }
 }
 
 void Recorder::StopAllAtExit() {
+  const bool was_interrupted = LibraryScope::IsEntered();
   const LibraryScope scope;
-  if (!is_recording_ || getpid() != pid_) return;
+  if (!collector_.is_recording() || getpid() != pid_) return;
   wants_all_stopped_ = true;
   if (uses_thread_) {
-    thread_.Sync(kExitPatienceNs);
-  } else if (mutex_.try_lock()) {
-    const std::lock_guard lock(mutex_, std::adopt_lock);
-    collector_.Step({.is_urgent = true, .stop_all = true});
-    is_recording_ = false;
+    threads_.collector.Sync(kExitPatienceNs);
+  } else if (!was_interrupted) {
+    Step(/*is_urgent=*/true);
   }
 }
 
-ThreadState* Recorder::RegisterThread() {
-  ThreadState* thread = CurrentThread();
-  if (thread != nullptr && thread->is_registered) return thread;
-  thread = threads_.Register();
-  if (thread != nullptr && exit_key_) pthread_setspecific(*exit_key_, thread);
-  return thread;
-}
-
-void Recorder::OnThreadExit(ThreadState& thread) {
-  if (getpid() != pid_) return;
-  const LibraryScope scope;
-  const bool has_labels = thread.has_labels;
-  const LabelOwner owner = {LabelOwner::kThread, thread.identity.serial};
-  threads_.Unregister(thread);
-  // glibc calls exit() on the last thread. That must be one of the host's,
-  // since the collector cannot flush the host's streams.
+void Recorder::AfterThreadExit(ThreadKey thread, bool has_said_anything) {
   try {
-    if (has_labels) Post({VmId::kNone, SetLabel{owner}});
-    if (thread_.tid() == 0 || threads_.AnyHostThreadRemains(thread_.tid())) {
+    if (has_said_anything) {
+      Post({VmId::kNone, SetLabel{{LabelOwner::kThread, thread.serial}}});
+      Post({VmId::kNone, NameThread{thread.serial}});
+    }
+    // glibc calls exit() on the last thread. That must be one of the host's,
+    // since ours cannot flush the host's streams.
+    const auto ours = threads_.tids();
+    if (ours == decltype(ours){} ||
+        ThreadTable::Get().AnyHostThreadRemains(ours, false)) {
       return;
     }
   } catch (const std::bad_alloc&) {
     return;
   }
   const std::lock_guard control(control_mutex_);
+  helper_.Stop();
   wants_all_stopped_ = true;
-  thread_.Sync();
-  thread_.Join();
-}
-
-void Recorder::NameThread(ThreadState& thread, std::string name) {
-  threads_.SetName(thread, std::move(name));
-}
-
-std::optional<uint32_t> Recorder::DefineVmState(std::string_view name) {
-  const std::lock_guard lock(mutex_);
-  const size_t state = std::find(vm_states_.begin(), vm_states_.end(), name) -
-                       vm_states_.begin();
-  if (state == kMaxVmStates) return std::nullopt;
-  if (state == vm_states_.size()) vm_states_.emplace_back(name);
-  return state;
-}
-
-VmId Recorder::AddVm(const tw_vm_options& options) {
-  const std::lock_guard lock(mutex_);
-  const VmId vm = registry_.AddVm(options);
-  if (vm != VmId::kNone && (options.flags & TW_VM_EVERY_THREAD) != 0 &&
-      !TheRoamingWalkers().Add(vm, options)) {
-    registry_.RemoveVm(vm);
-    return VmId::kNone;
-  }
-  return vm;
-}
-
-void Recorder::RemoveVm(VmId vm) {
-  const std::lock_guard lock(mutex_);
-  TheRoamingWalkers().Remove(vm);
-  collector_.Drain();
-  collector_.ForgetVm(vm);
-  registry_.RemoveVm(vm);
-}
-
-void Recorder::Post(Event event) {
-  const size_t waiting = events_.Push(std::move(event));
-  if (!is_recording_ || waiting >= kEventsBeforeHelping) {
-    DrainTicks();
-  } else if (waiting == kEventsBeforeWaking) {
-    WakeCollector();
-  }
-}
-
-void Recorder::SampleAllocation(SampledHeap& heap, uintptr_t address,
-                                size_t bytes, const unwind::Registers& caller) {
-  SampledBlock block = {.bytes = bytes,
-                        .weight_bytes = allocations_.Weigh(heap, bytes)};
-  if (block.weight_bytes == 0) return;
-  ThreadState* thread = RegisterThread();
-  if (thread == nullptr) return ProcessCounts().Add(Count::kThreadUnknown);
-  if (const uint64_t replaced = allocations_.Track(address, block.serial)) {
-    Post({VmId::kNone, FreeBlock{replaced}});
-  }
-  const bool is_filling_up = TakeSample(
-      *thread,
-      {.registers = caller, .block = block, .source = TickSource::kAllocation});
-  // Unlike a signal handler, this can do the collector's work itself.
-  if (is_filling_up || (!uses_thread_ && NowNs() >= next_step_ns_)) Drain();
-}
-
-void Recorder::MoveBlock(uintptr_t from, uintptr_t to) {
-  if (const uint64_t gone = allocations_.Move(from, to)) {
-    Post({VmId::kNone, FreeBlock{gone}});
-  }
+  threads_.collector.Sync();
+  threads_.collector.Join();
 }
 
 CodeRegistry& Recorder::RegistryInCrashedCopy() {
-  if (mutex_.try_lock()) collector_.Drain();
-  return registry_;
+  if (stream_.mutex().try_lock())
+    stream_.DrainWithoutWriters(/*reads_ticks=*/true);
+  return stream_.replayer().registry();
 }
 
-void Recorder::BeforeFork() {
+void Recorder::LockForFork() {
   control_mutex_.lock();
-  mutex_.lock();
-  threads_.mutex_for_fork().lock();
-  events_.mutex_for_fork().lock();
+  post_mutex_.lock();
+  stream_.mutex().lock();
   allocations_.mutex_for_fork().lock();
-  unwind::LockBeforeFork();
-  // On some kernels a tick restarts a slow fork, for ever.
-  sigset_t ticks;
-  sigemptyset(&ticks);
-  for (const auto& run : collector_.runs()) {
-    if (run->sampling.engine) sigaddset(&ticks, run->sampling.signal);
-  }
-  pthread_sigmask(SIG_BLOCK, &ticks, &mask_before_fork_);
 }
 
-void Recorder::AfterFork(bool in_child) {
-  const LibraryScope scope;
-  if (in_child) {
-    unwind::UnlockInChild();
-  } else {
-    unwind::UnlockInParent();
-  }
+void Recorder::StartAfreshInChild() {
+  pid_ = getpid();
+  // The parent's step may have been writing a file, which no fork waits for.
+  new (&step_mutex_) std::mutex;
+  threads_.collector.ForgetAfterFork();
+  helper_.ForgetAfterFork();
+  uses_thread_ = false;
   allocations_.mutex_for_fork().unlock();
-  events_.mutex_for_fork().unlock();
-  threads_.mutex_for_fork().unlock();
-  if (in_child) {
-    pid_ = getpid();
-    is_recording_ = false;
-    thread_.ForgetAfterFork();
-    TheRoamingWalkers().ForgetReadersAfterFork();
-    threads_.ForgetClocksAfterFork();
-    collector_.AbandonRuns();
-    threads_.KeepOnlyThisThreadAfterFork();
+  for (const auto& run : collector_.runs()) {
+    if (run->host_copy_of_file) run->host_copy_of_file->Close();
   }
-  pthread_sigmask(SIG_SETMASK, &mask_before_fork_, nullptr);
-  mutex_.unlock();
+  collector_.AbandonRuns();
+  stream_.DrainWithoutWriters(/*reads_ticks=*/false);
+  allocations_.mutex_for_fork().lock();
+}
+
+void Recorder::UnlockAfterFork() {
+  allocations_.mutex_for_fork().unlock();
+  stream_.mutex().unlock();
+  post_mutex_.unlock();
   control_mutex_.unlock();
 }
 

@@ -1,22 +1,22 @@
-// Recorder is the one recorder of a process, since a signal has one handler.
+// Recorder is what the C API talks to: the one owner of a process's VMs, events
+// and profiles. A process that `tickwell record` only samples never makes one.
 //
-// Threads: any. Locks are taken in the order control, collector, thread table,
-// event queue, sampled blocks, unwinder. A signal handler takes none.
+// Threads: any. Locks are taken in the order control, step, post, stream,
+// thread table or sampled blocks, unwinder. A signal handler takes none.
 // Failure: besides a Refusal, any call may throw std::bad_alloc.
 
 #pragma once
 
-#include <pthread.h>
-
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
+#include <string_view>
 
 #include "profiler/record/collector.h"
+#include "profiler/record/record_helper.h"
 #include "profiler/record/refusal.h"
-#include "tickwell/tickwell.h"
+#include "profiler/record/run_plan.h"
+#include "profiler/unwind/registers.h"
 
 namespace tickwell {
 
@@ -33,21 +33,25 @@ class Recorder {
   void Stop(Run& run);
   bool IsRunning(const Run& run);
   Profile Snapshot(Run& run);
+
   // Without a collector thread, Drain also does the rest of its work.
   void Drain();
   void DrainTicks();
   SIGNAL_SAFE bool CompleteFiles(int64_t timeout_ns);
 
-  // Null if there are too many threads.
-  ThreadState* RegisterThread();
-  void NameThread(ThreadState& thread, std::string name);
+  // End and restart the library's threads. Pauses nest.
+  void Pause();
+  OrRefusal<void> Resume();
+
   // Empty if there are too many.
   std::optional<uint32_t> DefineVmState(std::string_view name);
-
   VmId AddVm(const tw_vm_options& options);
   void RemoveVm(VmId vm);
   void Post(Event event);
-  bool is_recording() const { return is_recording_; }
+  // A stack that a runtime has walked itself.
+  void PostTick(const CapturedTick& tick);
+  // By a profile of the host's own, or by `tickwell record`.
+  bool is_recorded() const;
 
   SampledHeap MakeHeap() { return allocations_.MakeHeap(); }
   // `caller` is where the thread's stack is walked from.
@@ -55,6 +59,19 @@ class Recorder {
                         const unwind::Registers& caller);
   // `to` is zero for a free.
   void MoveBlock(uintptr_t from, uintptr_t to);
+
+  // For a process that has joined a recording.
+  void ServeRecord();
+  void StopServingRecord();
+  void PostToRecordOnly(const Event& event);
+  // Sends on what the library's thread holds back.
+  SIGNAL_SAFE void CatchUpForRecord(int64_t timeout_ns);
+
+  // For lifecycle.cc.
+  void AfterThreadExit(ThreadKey thread, bool has_said_anything);
+  void LockForFork();
+  void StartAfreshInChild();
+  void UnlockAfterFork();
 
   // For a forked copy of a crashed process, which has one thread and whose
   // locks may be held for ever.
@@ -65,34 +82,38 @@ class Recorder {
 
   OrRefusal<std::shared_ptr<Run>> MakeRun(const tw_profile_options& options,
                                           SaveWindow save);
-  static OrRefusal<Rotation> MakeRotation(const tw_profile_options& options,
-                                          SaveWindow save);
+  Status StartThread();
   std::optional<int64_t> Step(bool is_urgent);
   void StepNow();
   void StopAllAtExit();
-  void OnThreadExit(ThreadState& thread);
-  void BeforeFork();
-  void AfterFork(bool in_child);
+
+  // These need the post lock.
+  void PostWhileLocked(Event event);
+  void PushToOwnRing(RecordKind kind, std::string_view bytes);
+  bool PushToRecord(std::string_view event);
+  void RepeatForRecord();
 
   std::mutex control_mutex_;  // Starting and stopping.
-  std::mutex mutex_;          // The collector, the registry and the VM states.
-  CodeRegistry registry_;
-  ThreadTable threads_;
-  EventQueue events_;
+  std::mutex step_mutex_;
+  std::mutex post_mutex_;  // Keeps events in one order in both channels.
+  LibraryThreads threads_;
+  OwnStream stream_{threads_.collector.bell()};
   AllocationSampler allocations_;
-  CollectorThread thread_;
-  Collector collector_;
-  VmStateNames vm_states_ = {"", "script", "GC", "compiler", "idle"};
+  Collector collector_{stream_, post_mutex_, allocations_, threads_};
+  RecordHelper helper_{stream_, post_mutex_, threads_};
 
-  std::atomic<bool> is_recording_ = false;
+  VmStateNames vm_states_;  // Under the post lock.
+  // Under the control lock.
+  bool wants_thread_ = false;
+  size_t pauses_ = 0;
+
   std::atomic<int64_t> next_step_ns_ = 0;
   std::atomic<bool> uses_thread_ = false;
   std::atomic<bool> wants_files_complete_ = false;
   std::atomic<bool> wants_all_stopped_ = false;
+  std::atomic<bool> wants_pause_ = false;
   // Differs from getpid() in a child made by vfork or a raw clone.
   std::atomic<pid_t> pid_;
-  std::optional<pthread_key_t> exit_key_;
-  sigset_t mask_before_fork_ = {};
 };
 
 }  // namespace tickwell

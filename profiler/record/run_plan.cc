@@ -4,17 +4,16 @@
 
 #include <algorithm>
 
-#include "profiler/record/signal_handler.h"
+#include "profiler/record/capture/signal_handler.h"
+#include "profiler/record/os/call_filter.h"
+#include "profiler/record/os/linux_system.h"
+#include "profiler/record/tree/defaults.h"
 
 namespace tickwell {
 namespace {
 
 constexpr uint32_t kMaxAskedFrequencyHz = 1'000'000;
-constexpr uint32_t kDefaultMaxDepth = 1024;
 constexpr uint32_t kLargestMaxDepth = 1 << 18;
-constexpr uint32_t kDefaultOverheadPercent = 10;
-constexpr uint32_t kDefaultMemoryLimitMb = 256;
-constexpr uint32_t kDefaultAllocationInterval = 512 << 10;
 constexpr uint32_t kShortestWindowMs = 100;
 constexpr uint32_t kKnownFlags = TW_PROFILE_NO_TIMELINE | TW_PROFILE_NO_THREAD |
                                  TW_PROFILE_FILE_ONLY | TW_PROFILE_APPEND;
@@ -33,7 +32,7 @@ const char* FindInvalidWindowOption(const tw_profile_options& options) {
   if (options.toggle_signal != 0 &&
       (!IsUsableSignal(options.toggle_signal) ||
        options.toggle_signal ==
-           (options.signal != 0 ? options.signal : SIGURG))) {
+           (options.signal != 0 ? options.signal : ChooseTickSignal()))) {
     return "that signal cannot start and stop recording";
   }
   return nullptr;
@@ -86,12 +85,14 @@ OrRefusal<void> Share(const char* what, Number asked, Number in_use,
   return {};
 }
 
-OrRefusal<Engine> ChooseEngine(const tw_profile_options& options,
+OrRefusal<Engine> ChooseEngine(const tw_profile_options& options, int signal,
                                std::optional<Engine> in_use) {
   const Engine asked =
       options.engine == TW_ENGINE_PERF ? Engine::kPerf : Engine::kTimer;
   if (in_use) {
-    if (options.engine == TW_ENGINE_AUTO || asked == *in_use) return *in_use;
+    if (options.engine == TW_ENGINE_AUTO || asked == *in_use ||
+        signal >= SIGRTMIN)
+      return *in_use;
     return Refuse(TW_CONFLICT, "a running profile uses the {} engine",
                   EngineName(*in_use));
   }
@@ -99,44 +100,58 @@ OrRefusal<Engine> ChooseEngine(const tw_profile_options& options,
       (options.flags & TW_PROFILE_NO_THREAD) != 0) {
     return Engine::kTimer;
   }
+  // A filter may kill for perf_event_open, or for the clone that would try it.
+  if (options.engine == TW_ENGINE_AUTO && HasCallFilter())
+    return Engine::kTimer;
   const Status allowed = CheckPerfAllowed();
-  if (allowed) return Engine::kPerf;
+  // Each of perf's ticks would be queued, and a full queue raises SIGIO.
+  if (allowed) return signal >= SIGRTMIN ? Engine::kTimer : Engine::kPerf;
   if (options.engine == TW_ENGINE_AUTO) return Engine::kTimer;
   return Refuse(TW_UNAVAILABLE, "{}", allowed.error().message);
 }
 
-OrRefusal<Sampling> PlanSampling(const tw_profile_options& options,
-                                 std::span<const std::shared_ptr<Run>> running,
-                                 int64_t requested_period_ns) {
+OrRefusal<RunSettings> PlanSettings(
+    const tw_profile_options& options,
+    std::span<const std::shared_ptr<Run>> running,
+    int64_t requested_period_ns) {
   Sampling in_use;
   for (const auto& run : running) {
-    if (!in_use.engine) in_use = run->sampling;
+    if (!in_use.engine) in_use = run->settings.sampling;
   }
-  Sampling sampling = {.period_ns = requested_period_ns};
+  RunSettings settings = {
+      .name = options.name != nullptr ? options.name : "",
+      .sampling = {.periods = {requested_period_ns, requested_period_ns}},
+      .wall = options.mode == TW_MODE_WALL,
+      .toggle_signal = options.toggle_signal};
+  Sampling& sampling = settings.sampling;
   TW_RETURN_IF_ERROR(Share("max_depth", options.max_depth, in_use.max_depth,
                            kDefaultMaxDepth, sampling.max_depth));
   TW_RETURN_IF_ERROR(Share("overhead_percent", options.overhead_percent,
                            in_use.overhead_percent, kDefaultOverheadPercent,
                            sampling.overhead_percent));
-  TW_RETURN_IF_ERROR(Share("memory_limit_mb", options.memory_limit_mb,
-                           in_use.memory_limit_mb, kDefaultMemoryLimitMb,
-                           sampling.memory_limit_mb));
+  TW_RETURN_IF_ERROR(
+      Share("memory_limit_mb", options.memory_limit_mb,
+            running.empty() ? 0 : running[0]->settings.memory_limit_mb,
+            kDefaultMemoryLimitMb, settings.memory_limit_mb));
   if (options.mode == TW_MODE_ALLOC) {
     uint32_t interval = 0;
     for (const auto& run : running)
-      interval = std::max(interval, run->sampling.allocation_interval);
+      interval = std::max(interval, run->settings.allocation_interval);
     TW_RETURN_IF_ERROR(Share("allocation_interval", options.allocation_interval,
                              interval, kDefaultAllocationInterval,
-                             sampling.allocation_interval));
+                             settings.allocation_interval));
   }
-  if (SourceOf(options) != TickSource::kClock) return sampling;
-  TW_RETURN_IF_ERROR(Share("the signal", options.signal, in_use.signal, SIGURG,
-                           sampling.signal));
-  const OrRefusal<Engine> engine = ChooseEngine(options, in_use.engine);
+  if (SourceOf(options) != TickSource::kClock) return settings;
+  TW_RETURN_IF_ERROR(Share("the signal", options.signal, in_use.signal,
+                           ChooseTickSignal(), sampling.signal));
+  const OrRefusal<Engine> engine =
+      ChooseEngine(options, sampling.signal, in_use.engine);
   TW_RETURN_IF_ERROR(engine);
   sampling.engine = *engine;
-  sampling.period_ns = RealPeriodNs(*engine, requested_period_ns);
-  return sampling;
+  sampling.periods = RealPeriods(*engine, requested_period_ns);
+  settings.has_tried_perf_under_filter =
+      options.engine == TW_ENGINE_PERF && !in_use.engine && HasCallFilter();
+  return settings;
 }
 
 }  // namespace
@@ -148,24 +163,26 @@ OrRefusal<RunPlan> PlanRun(const tw_profile_options& options,
   }
   const std::string name = options.name != nullptr ? options.name : "";
   for (const auto& run : running) {
-    if (!name.empty() && run->session->options().recording.title == name) {
+    if (!name.empty() && run->settings.name == name) {
       return Refuse(TW_CONFLICT, "a profile called \"{}\" is running", name);
     }
   }
   const int64_t requested_ns =
       kSecondNs /
       (options.frequency_hz != 0 ? options.frequency_hz : kDefaultFrequencyHz);
-  const OrRefusal<Sampling> sampling =
-      PlanSampling(options, running, requested_ns);
-  TW_RETURN_IF_ERROR(sampling);
+  OrRefusal<RunSettings> settings =
+      PlanSettings(options, running, requested_ns);
+  TW_RETURN_IF_ERROR(settings);
+  const Sampling sampling = settings->sampling;
+  const size_t memory_limit_bytes = size_t{settings->memory_limit_mb} << 20;
 
-  const std::optional<Engine> engine = sampling->engine;
+  const std::optional<Engine> engine = sampling.engine;
   const bool wall = options.mode == TW_MODE_WALL;
   Recording recording = {.title = name,
                          .engine = engine ? EngineName(*engine) : "manual",
                          .mode = wall ? "wall" : "cpu",
                          .directory = WorkingDirectory(),
-                         .period_ns = sampling->period_ns,
+                         .period_ns = sampling.period_ns(),
                          .requested_period_ns = requested_ns,
                          .start_unix_ns = ReadClock(CLOCK_REALTIME),
                          .start_monotonic_ns = NowNs()};
@@ -174,10 +191,10 @@ OrRefusal<RunPlan> PlanRun(const tw_profile_options& options,
     recording.engine.clear();
     recording.mode = "alloc";
     recording.period_ns = recording.requested_period_ns = 0;
-  } else if (sampling->period_ns != requested_ns) {
+  } else if (sampling.period_ns() != requested_ns) {
     recording.warnings = {DescribeRateShortfall(*engine, requested_ns)};
   }
-  return RunPlan{*sampling,
+  return RunPlan{std::move(*settings),
                  {.recording = std::move(recording),
                   .process_name = ProcessName(),
                   .pid = static_cast<uint64_t>(getpid()),
@@ -185,7 +202,9 @@ OrRefusal<RunPlan> PlanRun(const tw_profile_options& options,
                   .wall = wall,
                   .timeline = (options.flags & TW_PROFILE_NO_TIMELINE) == 0 &&
                               !counts_bytes,
-                  .keep_samples = (options.flags & TW_PROFILE_FILE_ONLY) == 0}};
+                  .keep_samples = (options.flags & TW_PROFILE_FILE_ONLY) == 0,
+                  .max_depth = sampling.max_depth,
+                  .memory_limit_bytes = memory_limit_bytes}};
 }
 
 }  // namespace tickwell

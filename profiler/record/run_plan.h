@@ -5,8 +5,8 @@
 #include <memory>
 #include <span>
 
-#include "profiler/record/collector.h"
 #include "profiler/record/refusal.h"
+#include "profiler/record/run.h"
 #include "tickwell/tickwell.h"
 
 namespace tickwell {
@@ -18,7 +18,7 @@ inline bool HasWindows(const tw_profile_options& options) {
 }
 
 struct RunPlan {
-  Sampling sampling;
+  RunSettings settings;
   SessionOptions session;
 };
 

@@ -58,10 +58,10 @@ std::string HexOfBuildId(const void* bytes, size_t size) {
   return hex;
 }
 
-Result<ElfFile> ElfFile::Open(const std::string& path) {
+Result<ElfFile> ElfFile::Open(const std::string& path, int open_fd) {
   ElfFile file;
   file.path_ = path;
-  TW_RETURN_IF_ERROR(file.Map());
+  TW_RETURN_IF_ERROR(file.Map(open_fd));
   if (!file.elf_ || gelf_getehdr(file.elf(), &file.header_) == nullptr) {
     return Fail("{}: not an ELF binary, or cut short within its header", path);
   }
@@ -80,7 +80,7 @@ Result<ElfFile> ElfFile::Open(const std::string& path) {
   return file;
 }
 
-Status ElfFile::Map() {
+Status ElfFile::Map(int open_fd) {
   elf_version(EV_CURRENT);
   if (path_ == kVdsoPath) {
     vdso_copy_ = CopyVdso();
@@ -89,7 +89,9 @@ Status ElfFile::Map() {
     return {};
   }
   // Without O_NONBLOCK, opening a pipe would wait for its writer.
-  const int fd = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int fd = open_fd >= 0
+                     ? fcntl(open_fd, F_DUPFD_CLOEXEC, 0)
+                     : open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (fd < 0) return FailWithErrno("open", path_);
   const absl::Cleanup closer = [fd] { close(fd); };
   struct stat status = {};

@@ -36,7 +36,8 @@ std::string HexOfBuildId(const void* bytes, size_t size);
 
 class ElfFile {
  public:
-  static Result<ElfFile> Open(const std::string& path);
+  // Given `open_fd`, it reads that, and `path` is only its name.
+  static Result<ElfFile> Open(const std::string& path, int open_fd = -1);
 
   // Notes what is missing from the file. Apart from Open, because a candidate
   // for a debug file may turn out not to be needed.
@@ -72,7 +73,7 @@ class ElfFile {
   std::optional<uint64_t> FunctionStart(uint64_t address) const;
 
  private:
-  Status Map();
+  Status Map(int open_fd);
   void ReadSections();
   void ReadSegments();
   void FindCode();

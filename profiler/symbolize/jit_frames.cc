@@ -1,5 +1,7 @@
 #include "profiler/symbolize/jit_frames.h"
 
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -185,7 +187,7 @@ class JitNamer {
 
 // Anyone can write to /tmp, and process ids are reused.
 Status CheckIsFromThisRun(const std::string& path, const struct stat& file,
-                          const Recording& recording) {
+                          int64_t earliest_unix_ns) {
   if (!S_ISREG(file.st_mode)) return Fail("{}: not a regular file", path);
   // Root's programs may have changed to any user.
   if (file.st_uid != geteuid() && geteuid() != 0) {
@@ -193,7 +195,7 @@ Status CheckIsFromThisRun(const std::string& path, const struct stat& file,
   }
   const int64_t written_ns =
       file.st_mtim.tv_sec * kNanosecondsPerSecond + file.st_mtim.tv_nsec;
-  if (written_ns < recording.start_unix_ns - kFileTimeSlackNs) {
+  if (written_ns < earliest_unix_ns - kFileTimeSlackNs) {
     return Fail("{}: left by an earlier process with the same id", path);
   }
   return {};
@@ -217,20 +219,28 @@ constexpr JitFile kJitFiles[] = {{"jit", "dump", ReadJitDump},
                                  {"copies", "map", ReadCopies}};
 
 // Returns whether there was such a file.
-bool ApplyFirstFile(const std::string& name, JitReader read,
-                    const std::vector<std::string>& folders, uint64_t pid,
-                    Profile& profile) {
+bool ApplyFirstFile(const JitFile& kind, const std::vector<JitFolder>& folders,
+                    uint64_t pid, Profile& profile) {
   std::string refusal;
-  for (const std::string& folder : folders) {
-    const std::string path = fmt::format("{}/{}", folder, name);
+  for (const JitFolder& folder : folders) {
+    const std::string path = fmt::format(
+        "{}/{}-{}.{}", folder.path, kind.prefix, folder.pid, kind.extension);
+    const int fd = folder.open
+                       ? folder.open(path)
+                       : open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 && errno != EINVAL) continue;
+    const absl::Cleanup closer = [fd] { close(fd); };
     struct stat file = {};
-    if (lstat(path.c_str(), &file) != 0) continue;
+    fstat(fd, &file);
     const Result<std::string> bytes =
-        CheckIsFromThisRun(path, file, profile.recording).and_then([&] {
-          return ReadFile(path);
+        CheckIsFromThisRun(path, file, folder.earliest_unix_ns).and_then([&] {
+          return ReadFile(fmt::format("/proc/self/fd/{}", fd))
+              .map_error([&](const Error&) {
+                return Error{path + ": cannot be read"};
+              });
         });
     if (bytes) {
-      ApplyJitLog(read(*bytes, path), pid, profile);
+      ApplyJitLog(kind.read(*bytes, path), pid, profile);
       return true;
     }
     refusal = bytes.error().message + "; not used";
@@ -260,6 +270,17 @@ void ApplyJitLog(JitLog log, uint64_t pid, Profile& profile) {
 
 Profile NameJitFrames(Profile profile,
                       const std::vector<std::string>& folders) {
+  const int64_t start_unix_ns = profile.recording.start_unix_ns;
+  return NameJitFramesFrom(std::move(profile), [&](uint64_t pid) {
+    std::vector<JitFolder> all;
+    all.reserve(folders.size());
+    for (const std::string& path : folders)
+      all.push_back({path, pid, start_unix_ns});
+    return all;
+  });
+}
+
+Profile NameJitFramesFrom(Profile profile, const JitFoldersOf& folders_of) {
   if (UnnamedFrames(profile, AllThreads(profile)).empty()) return profile;
   Set<uint64_t, "processes with JIT frames"> seen;
   bool is_changed = false;
@@ -269,9 +290,7 @@ Profile NameJitFrames(Profile profile,
     const std::vector<Thread*> threads = ThreadsOf(pid, profile);
     for (const JitFile& file : kJitFiles) {
       if (UnnamedFrames(profile, threads).empty()) break;
-      is_changed |= ApplyFirstFile(
-          fmt::format("{}-{}.{}", file.prefix, pid, file.extension), file.read,
-          folders, pid, profile);
+      is_changed |= ApplyFirstFile(file, folders_of(pid), pid, profile);
     }
   }
   return is_changed ? DropUnusedRows(std::move(profile)) : std::move(profile);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,5 +24,16 @@ void ApplyJitLog(JitLog log, uint64_t pid, Profile& profile);
 // file that is older than the recording, or another user's, is not used.
 // Frames in the copies that runtime/node lists become their module's.
 Profile NameJitFrames(Profile profile, const std::vector<std::string>& folders);
+
+// A folder as one process sees it.
+struct JitFolder {
+  std::string path;
+  uint64_t pid = 0;              // In its files' names.
+  int64_t earliest_unix_ns = 0;  // Older files are from another process.
+  // Returns a descriptor, or -1 with errno set. By default, as the user.
+  std::function<int(const std::string& path)> open;
+};
+using JitFoldersOf = std::function<std::vector<JitFolder>(uint64_t pid)>;
+Profile NameJitFramesFrom(Profile profile, const JitFoldersOf& folders_of);
 
 }  // namespace tickwell

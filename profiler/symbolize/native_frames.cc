@@ -24,11 +24,15 @@ class NativeNamer {
     for (const Thread& thread : profile.threads) CountTicks(thread.samples);
   }
 
-  void NameModule(ModuleId id, const std::vector<FrameId>& frames) {
+  void NameModule(ModuleId id, const std::vector<FrameId>& frames,
+                  const FindBinary& find_binary) {
     Module module = profile_.modules[id];
     const std::string path(profile_.strings[module.path]);
-    Result<Symbolizer> symbolizer = Symbolizer::Open(
-        path, {.build_id = std::string(profile_.strings[module.build_id])});
+    const std::string build_id(profile_.strings[module.build_id]);
+    Result<Symbolizer> symbolizer =
+        find_binary(path, build_id).and_then([&](int fd) {
+          return Symbolizer::Open(path, {.build_id = build_id, .open_fd = fd});
+        });
     module.needs_symbols = false;
     const ModuleId finished = profile_.modules.Intern(module);
 
@@ -42,6 +46,7 @@ class NativeNamer {
         continue;
       }
       const auto sources = symbolizer->Lookup(frame.address);
+      if (sources.back().function.empty()) NameByStart(*symbolizer, frame);
       replacement = Expand(frame, sources);
       if (sources.back().function.empty() && !frame.is_runtime_internal) {
         unnamed_ticks += self_ticks_[Index(old_id)];
@@ -62,6 +67,19 @@ class NativeNamer {
       self_ticks_[Index(profile_.stacks.frame(samples.stacks[row]))] +=
           samples.ticks[row];
     }
+  }
+
+  // A collector in another process names each frame by its own address, not
+  // knowing where the function starts.
+  void NameByStart(const Symbolizer& symbolizer, Frame& frame) {
+    Function function = profile_.functions[frame.function];
+    const std::string name = symbolizer.NameByAddress(frame.address);
+    if (name.starts_with("0x") || !profile_.strings[function.name].ends_with(
+                                      fmt::format("+{:#x}", frame.address))) {
+      return;
+    }
+    function.name = profile_.strings.Intern(name);
+    frame.function = profile_.functions.Intern(function);
   }
 
   // Caller first, as stacks are.
@@ -129,6 +147,11 @@ class NativeNamer {
 }  // namespace
 
 Profile NameNativeFrames(Profile profile) {
+  return NameNativeFramesFrom(std::move(profile),
+                              [](auto&, auto&) { return -1; });
+}
+
+Profile NameNativeFramesFrom(Profile profile, const FindBinary& find_binary) {
   if (std::none_of(profile.modules.begin(), profile.modules.end(),
                    [](const Module& module) { return module.needs_symbols; })) {
     return profile;
@@ -143,7 +166,7 @@ Profile NameNativeFrames(Profile profile) {
   NativeNamer namer(profile);
   for (uint32_t module = 0; module < frames_by_module.size(); ++module) {
     if (frames_by_module[module].empty()) continue;
-    namer.NameModule(ModuleId{module}, frames_by_module[module]);
+    namer.NameModule(ModuleId{module}, frames_by_module[module], find_binary);
   }
   RewriteStacks(profile, threads, [&](FrameId frame, int64_t) {
     return FrameReplacement{namer.ReplacementOf(frame)};

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "profiler/base/result.h"
 #include "profiler/model/profile.h"
 
 namespace tickwell {
@@ -13,5 +16,10 @@ namespace tickwell {
 // samples are not opened, and a profile that needs nothing is returned as it
 // is.
 Profile NameNativeFrames(Profile profile);
+
+// Gives a descriptor that stays the caller's, or -1 to have the path opened.
+using FindBinary = std::function<Result<int>(const std::string& path,
+                                             const std::string& build_id)>;
+Profile NameNativeFramesFrom(Profile profile, const FindBinary& find_binary);
 
 }  // namespace tickwell

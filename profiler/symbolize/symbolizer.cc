@@ -65,7 +65,7 @@ class Symbolizer::Reader {
 
 Result<Symbolizer> Symbolizer::Open(const std::string& path,
                                     const SymbolizerOptions& options) {
-  Result<ElfFile> binary = ElfFile::Open(path);
+  Result<ElfFile> binary = ElfFile::Open(path, options.open_fd);
   TW_RETURN_IF_ERROR(binary);
   if (!binary->is_linked()) {
     return Fail("{}: not a linked program or shared library", path);

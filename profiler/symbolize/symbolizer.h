@@ -38,6 +38,8 @@ struct SymbolizerOptions {
   bool force_linear_scan = false;
   // Holds separate debug files, under .build-id/ or under the binary's folder.
   std::string debug_folder = "/usr/lib/debug";
+  // If not negative, the binary is read from this, and its path only names it.
+  int open_fd = -1;
 };
 
 class Symbolizer {

@@ -16,9 +16,7 @@ namespace tickwell::unwind {
 struct CompiledPages;
 
 struct LoadedModule : Module {
-  // Loaded with the program, so it is never unloaded, and its addresses need no
-  // tag. Others are checked in each walk that meets them.
-  bool is_permanent = false;
+  std::atomic<bool> is_complete = false;
   bool is_loader = false;
   uintptr_t eh_frame_header = 0;
   AddressRange eh_frame_segment;

@@ -3,6 +3,7 @@
 
 #include "profiler/unwind/modules.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "profiler/unwind/eh_frame.h"
@@ -16,6 +17,7 @@ constexpr size_t kModuleBuckets = 509;
 
 constinit LoadedModule module_records[kMaxModules];
 constinit std::atomic<uint32_t> module_count = 0;
+constinit std::atomic<uint32_t> complete_module_count = 0;
 constinit ModuleList module_buckets[kModuleBuckets];
 constinit ModuleList permanent_modules;
 
@@ -49,6 +51,8 @@ SIGNAL_SAFE bool IsSameModule(const dl_find_object& object,
   if (!DescribeModule(object, reader, module)) return nullptr;
   module.index = index;
   module.path = StoreModulePath(object, reader);
+  module.is_complete = true;
+  ++complete_module_count;
   if (module.is_permanent) {
     PushModule(permanent_modules, module, module.next_permanent);
   }
@@ -75,6 +79,16 @@ const LoadedModule* FindModule(uintptr_t address, SafeReader& reader) {
 }
 
 const LoadedModule& ModuleAt(uint32_t index) { return module_records[index]; }
+
+uint32_t CountKnownModules() { return complete_module_count; }
+
+uint32_t ModuleIndexLimit() {
+  return std::min(module_count.load(), kMaxModules);
+}
+
+const Module* KnownModule(uint32_t index) {
+  return module_records[index].is_complete ? &module_records[index] : nullptr;
+}
 
 bool IsStillLoaded(const LoadedModule& module, SafeReader& reader) {
   dl_find_object object;

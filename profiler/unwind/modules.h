@@ -36,9 +36,18 @@ struct Module {
   AddressRange image;                 // All its segments.
   AddressRange text;                  // The executable ones.
   uint64_t text_file_offset = 0;      // Of text.start.
+  // Loaded with the program, so it is never unloaded, and its addresses need no
+  // tag. Others are checked in each walk that meets them.
+  bool is_permanent = false;
 };
 
 inline constexpr uint32_t kMaxModules = 16383;
+
+// How many have been written down. Each has an index below the limit.
+SIGNAL_SAFE uint32_t CountKnownModules();
+SIGNAL_SAFE uint32_t ModuleIndexLimit();
+// Null unless that record is complete.
+SIGNAL_SAFE const Module* KnownModule(uint32_t index);
 
 // For an address that did not come from a walk: ties it to what is there now.
 SIGNAL_SAFE CodeAddress IdentifyCode(uintptr_t address, SafeReader& reader);

@@ -11,7 +11,7 @@ namespace {
 template <typename Body>
 void GuardQuietly(const char* function, Body body) {
   if (Guard(function, [&] { return body(), Outcome(); }) != TW_OK) {
-    ProcessCounts().Add(Count::kOutOfMemory);
+    CountInEveryChannel(Count::kOutOfMemory);
   }
 }
 

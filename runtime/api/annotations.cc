@@ -41,8 +41,7 @@ tw_status tw_thread_set_label(const char* key, const char* value) {
   return Guard(__func__, [&] {
     return ThisThread().and_then([&](ThreadState* thread) {
       thread->has_labels = true;
-      return PostLabel({LabelOwner::kThread, thread->identity.serial}, key,
-                       value);
+      return PostLabel({LabelOwner::kThread, thread->key.serial}, key, value);
     });
   });
 }
@@ -74,11 +73,11 @@ tw_status tw_marker_add(const char* name, const char* detail,
     TW_RETURN_IF_ERROR(CheckTexts(name, detail));
     if (start_ns > tw_now_ns())
       return Invalid("start_ns is not from tw_now_ns");
-    if (!Recorder::Get().is_recording()) return {};
+    if (!Recorder::Get().is_recorded()) return {};
     return ThisThread().map([&](const ThreadState* thread) {
-      AddMarker marker = {static_cast<uint64_t>(thread->tid), name,
-                          detail != nullptr ? detail : ""};
+      AddMarker marker = {thread->key, name, detail != nullptr ? detail : ""};
       if (start_ns != 0) marker.start_ns = start_ns;
+      marker.end_ns = NowNs();
       Recorder::Get().Post({VmId::kNone, std::move(marker)});
     });
   });

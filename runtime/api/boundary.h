@@ -8,9 +8,9 @@
 #include <new>
 #include <string_view>
 
-#include "profiler/record/code_map.h"
-#include "profiler/record/library_scope.h"
+#include "profiler/record/os/library_scope.h"
 #include "profiler/record/refusal.h"
+#include "profiler/record/stream/tick.h"
 #include "tickwell/tickwell.h"
 
 struct tw_vm {

@@ -107,7 +107,9 @@ tw_status tw_vm_create(const tw_vm_options* options, tw_vm** vm) {
     if (vm == nullptr) return NullArgument();
     const OrRefusal<tw_vm_options> given = ReadSized(options);
     TW_RETURN_IF_ERROR(given);
-    if (given->flags > (TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY)) {
+    constexpr uint32_t kPublicFlags = TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY;
+    if (given->flags % (1 << preload::kDescriberShift) > kPublicFlags ||
+        given->flags >> preload::kDescriberShift > Index(Describer::kCPython)) {
       return Invalid("unknown flags");
     }
     auto made = std::make_unique<tw_vm>();

@@ -1,4 +1,4 @@
-#include "profiler/record/counters.h"
+#include "profiler/record/capture/mistakes.h"
 #include "runtime/api/boundary.h"
 
 namespace tickwell::api {

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "profiler/record/capture/sampler.h"
+#include "profiler/record/lifecycle.h"
 #include "profiler/record/recorder.h"
-#include "profiler/record/sampler.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/caller.h"
 
@@ -13,11 +14,9 @@ namespace tickwell::api {
 namespace {
 
 constexpr size_t kMaxHandedFrames = 1 << 20;
-// Over a month, and far from overflowing a sum.
-constexpr uint64_t kMaxWeightNs = uint64_t{1} << 52;
 
 bool IsValidWeight(uint64_t weight_ns) {
-  return weight_ns != 0 && weight_ns <= kMaxWeightNs;
+  return weight_ns != 0 && weight_ns <= kMaxTickWeightNs;
 }
 
 std::vector<TickFrame> ReadHandedFrames(VmId vm, const tw_tick& tick) {
@@ -49,10 +48,11 @@ using namespace tickwell::api;
                         "the thread is unknown, or the weight is zero or huge");
   }
   const int saved_errno = errno;
-  TakeSample(*thread, {.context = static_cast<const ucontext_t*>(ucontext),
-                       .registers = RegistersOfCaller(),
-                       .weight_ns = static_cast<int64_t>(weight_ns),
-                       .source = TickSource::kManual});
+  TakeSample(*thread, Channel::Of(ChannelId::kOwn),
+             {.context = static_cast<const ucontext_t*>(ucontext),
+              .registers = RegistersOfCaller(),
+              .weight_ns = static_cast<int64_t>(weight_ns),
+              .source = TickSource::kManual});
   errno = saved_errno;
   return TW_OK;
 }
@@ -69,16 +69,19 @@ tw_status tw_tick_add(tw_vm* vm, const tw_tick* tick) {
     if (!IsValidWeight(tick->weight_ns)) {
       return Invalid("the weight is zero or huge");
     }
-    Recorder& recorder = Recorder::Get();
-    if (tick->thread_id == 0) recorder.RegisterThread();
-    recorder.Post(
-        {vm->id,
-         HandedTick{
-             .tid = tick->thread_id != 0 ? tick->thread_id : gettid(),
-             .header = {.weight_ns = static_cast<int64_t>(tick->weight_ns),
-                        .vm_state = tick->vm_state,
-                        .source = TickSource::kManual},
-             .frames = ReadHandedFrames(vm->id, *tick)}});
+    if (tick->thread_id == 0) RegisterThread();
+    const uint64_t tid = tick->thread_id != 0 ? tick->thread_id : gettid();
+    const ThreadState* known = tid <= INT32_MAX ? FindThread(tid) : nullptr;
+    const std::vector<TickFrame> frames = ReadHandedFrames(vm->id, *tick);
+    Recorder::Get().PostTick(
+        {{.time_ns = NowNs(),
+          .weight_ns = static_cast<int64_t>(tick->weight_ns),
+          .thread = {known != nullptr ? known->key.serial
+                                      : tid | ThreadKey::kStrangerBit,
+                     tid},
+          .vm_state = tick->vm_state,
+          .source = TickSource::kManual},
+         frames});
     return {};
   });
 }

@@ -10,6 +10,7 @@
 #include "profiler/formats/gzip.h"
 #include "profiler/formats/pprof_writer.h"
 #include "profiler/model/tw_writer.h"
+#include "profiler/record/guest.h"
 #include "profiler/record/recorder.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/call_trees.h"
@@ -151,12 +152,26 @@ tw_status tw_drain(void) {
   });
 }
 
+tw_status tw_collector_pause(void) {
+  return Guard(__func__, [] {
+    Recorder::Get().Pause();
+    return Outcome();
+  });
+}
+
+tw_status tw_collector_resume(void) {
+  return Guard(__func__, [] { return Recorder::Get().Resume(); });
+}
+
 tw_status tw_flush(uint32_t timeout_ms) {
   Recorder* recorder = Recorder::GetIfUsed();
-  if (recorder == nullptr ||
-      recorder->CompleteFiles(timeout_ms * kMillisecondNs)) {
+  const int64_t timeout_ns = timeout_ms * kMillisecondNs;
+  const int64_t deadline_ns = NowNs() + timeout_ns;
+  const bool are_own_complete =
+      recorder == nullptr || recorder->CompleteFiles(timeout_ns);
+  if (recorder != nullptr) recorder->CatchUpForRecord(deadline_ns - NowNs());
+  if (guest::AwaitFlush(deadline_ns - NowNs()) && are_own_complete)
     return TW_OK;
-  }
   return SetLastError(TW_UNAVAILABLE, __func__, "the collector did not answer");
 }
 

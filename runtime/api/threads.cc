@@ -2,8 +2,9 @@
 
 #include <memory>
 
+#include "profiler/record/capture/mistakes.h"
+#include "profiler/record/capture/sampler.h"
 #include "profiler/record/recorder.h"
-#include "profiler/record/sampler.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/this_thread.h"
 
@@ -71,7 +72,8 @@ tw_status tw_thread_set_name(const char* name) {
   return Guard(__func__, [&]() -> Outcome {
     if (name == nullptr) return NullArgument();
     return ThisThread().map([&](ThreadState* thread) {
-      Recorder::Get().NameThread(*thread, name);
+      thread->has_name = true;
+      Recorder::Get().Post({VmId::kNone, NameThread{thread->key.serial, name}});
     });
   });
 }

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "profiler/record/stack_capture.h"
+#include "profiler/record/capture/stack_capture.h"
 #include "tickwell/tickwell.h"
 
 namespace {

@@ -5,6 +5,7 @@
 #include "runtime/cpython/code_object.h"
 #include "runtime/cpython/fork_warning.h"
 #include "runtime/cpython/walker.h"
+#include "runtime/include/preload_protocol.h"
 
 namespace tickwell::cpython {
 namespace {
@@ -34,12 +35,13 @@ const char* AttachOnce() {
   if (*problem != '\0') return problem;
 
   WatchForFreedCode();
-  const tw_vm_options options = {
-      .size = sizeof(options),
-      .user = &the_adapter,
-      .walk = WalkThread,
-      .describe = DescribeCode,
-      .flags = TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY};
+  const tw_vm_options options = {.size = sizeof(options),
+                                 .user = &the_adapter,
+                                 .walk = WalkThread,
+                                 .describe = DescribeCode,
+                                 .flags = TW_VM_EVERY_THREAD |
+                                          TW_VM_PRIVATE_MEMORY |
+                                          FlagOf(preload::Describer::kCPython)};
   if (tw_vm_state_define("no GIL", &the_adapter.state_without_gil) == TW_OK &&
       tw_vm_create(&options, &the_adapter.vm) == TW_OK) {
     return nullptr;
@@ -60,6 +62,7 @@ const Adapter& GetAdapter() { return the_adapter; }
 }  // namespace tickwell::cpython
 
 // For libtickwell_preload.so.
-extern "C" const char* tickwell_cpython_preload() {
+extern "C" const char* tickwell_cpython_preload(
+    const tickwell::preload::Hooks*) {
   return tickwell::cpython::Attach();
 }

@@ -6,15 +6,6 @@
 namespace tickwell::cpython {
 namespace {
 
-constexpr size_t kMaxNameBytes = 1024;
-constexpr size_t kMaxPathBytes = 3000;
-
-struct Note {
-  uint32_t first_line;
-  // The name and the file, each ending in a zero. The rest is not sent.
-  char texts[kMaxNameBytes + kMaxPathBytes];
-};
-
 // Follows a location table a byte at a time. An entry starts with the only kind
 // of byte that has its top bit set: 1, four bits of form, and three that count
 // its instructions.
@@ -143,18 +134,10 @@ void CodeObject::SendNote(tw_walk* walk, uint64_t id) const {
   Note note;
   note.first_line = header_.At<uint32_t>(memory_.layout().code_first_line);
   char* end = CopyString(memory_, header_.At(kCodeQualifiedName),
-                         {note.texts, kMaxNameBytes});
-  end = CopyString(memory_, header_.At(kCodeFileName), {end, kMaxPathBytes});
+                         {note.texts, Note::kMaxNameBytes});
+  end = CopyString(memory_, header_.At(kCodeFileName),
+                   {end, Note::kMaxPathBytes});
   tw_walk_note(walk, id, &note, end - reinterpret_cast<char*>(&note));
-}
-
-int DescribeCode(void*, uint64_t, const void* note, size_t,
-                 tw_function* function) {
-  if (note == nullptr) return 0;
-  std::memcpy(&function->line, note, sizeof(Note::first_line));
-  function->name = static_cast<const char*>(note) + offsetof(Note, texts);
-  function->resource = function->name + strlen(function->name) + 1;
-  return 1;
 }
 
 }  // namespace tickwell::cpython

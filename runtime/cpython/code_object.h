@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "runtime/cpython/describe.h"
 #include "runtime/cpython/memory.h"
 
 namespace tickwell::cpython {
@@ -20,7 +21,6 @@ class CodeObject {
   // Nothing if the instruction is not one of this function's.
   std::optional<uint32_t> LineAt(Address instruction) const;
 
-  // The note holds all that DescribeCode needs, as the object may soon be gone.
   void SendNote(tw_walk* walk, uint64_t id) const;
 
  private:
@@ -33,9 +33,5 @@ class CodeObject {
   Address address_;
   Fields<kMaxHeaderBytes> header_;
 };
-
-// The VM's `describe` callback.
-int DescribeCode(void* user, uint64_t id, const void* note, size_t note_size,
-                 tw_function* function);
 
 }  // namespace tickwell::cpython

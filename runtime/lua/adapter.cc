@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include "runtime/include/preload_protocol.h"
 #include "runtime/lua/allocations.h"
 #include "runtime/lua/describe.h"
 #include "runtime/lua/lua_api.h"
@@ -22,14 +23,25 @@ constinit thread_local const char* last_attach_error = "";
 Adapter* MakeAdapter() {
   auto adapter = std::make_unique<Adapter>();
   adapter->interpreter = ProbeInterpreter();
-  const tw_vm_options options = {.size = sizeof(options),
-                                 .user = &adapter->interpreter,
-                                 .walk = WalkState,
-                                 .describe = DescribeFunction,
-                                 .flags = TW_VM_PRIVATE_MEMORY};
+  const tw_vm_options options = {
+      .size = sizeof(options),
+      .user = &adapter->interpreter,
+      .walk = WalkState,
+      .describe = DescribeFunction,
+      .flags = TW_VM_PRIVATE_MEMORY | FlagOf(preload::Describer::kLua)};
   if (adapter->interpreter.problem.empty() &&
       tw_vm_create(&options, &adapter->vm) != TW_OK) {
     adapter->interpreter.problem = tw_last_error();
+  }
+  for (const Builtin& builtin : adapter->interpreter.builtins) {
+    // Of two names for one function, the first counts.
+    const tw_function function = {
+        .size = sizeof(function),
+        .name =
+            adapter->interpreter.FindBuiltin(builtin.function)->name.c_str(),
+        .tag = TW_TAG_BUILTIN};
+    if (adapter->vm != nullptr)
+      tw_function_define(adapter->vm, builtin.function, &function);
   }
   return adapter.release();
 }

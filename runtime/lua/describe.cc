@@ -8,7 +8,6 @@
 
 #include "runtime/lua/bytecode_names.h"
 #include "runtime/lua/heap.h"
-#include "runtime/lua/interpreter.h"
 #include "runtime/lua/module_names.h"
 #include "runtime/lua/note.h"
 #include "runtime/lua/source_names.h"
@@ -47,20 +46,16 @@ Description DescribeNote(const Note& note) {
     const std::string name = NameFromModules(note.target, note.globals);
     return {name.empty() ? "anonymous C function" : name};
   }
-  const std::string_view source(note.source, note.source_bytes);
+  const std::string_view source(
+      note.source, std::min(note.source_bytes, Note::kMaxSourceBytes));
   return {NameOfLuaFunction(note, source), ResourceOf(source)};
 }
 
 }  // namespace
 
-int DescribeFunction(void* user, uint64_t id, const void* note_bytes,
+int DescribeFunction(void* /*user*/, uint64_t /*id*/, const void* note_bytes,
                      size_t note_size, tw_function* function) {
   function->tag = TW_TAG_BUILTIN;
-  if (const Builtin* builtin =
-          static_cast<Interpreter*>(user)->FindBuiltin(id)) {
-    function->name = builtin->name.c_str();
-    return 1;
-  }
   if (note_bytes == nullptr) return 0;
   Note note = {};
   std::memcpy(&note, note_bytes, std::min(note_size, sizeof(note)));

@@ -4,7 +4,7 @@
 
 namespace tickwell::lua {
 
-// The tw_vm_options::describe of Lua: `user` is an Interpreter.
+// The tw_vm_options::describe of Lua. It trusts nothing in the note.
 //
 // Lua functions have no names, so one is looked for in the source line, then in
 // the enclosing function's bytecode, then in the loaded modules. The first two

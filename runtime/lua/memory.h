@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "tickwell/tickwell.h"
+#include "runtime/lua/host.h"
 
 namespace tickwell::lua {
 
@@ -32,8 +32,7 @@ class Memory {
       std::memcpy(out, reinterpret_cast<const void*>(address), size);
       return true;
     }
-    return (walk_ != nullptr ? tw_walk_read(walk_, address, out, size)
-                             : tw_read(address, out, size)) != 0;
+    return CopyFromHost(walk_, address, out, size);
   }
   template <typename T>
   bool Read(Address address, T& out) const {

@@ -15,7 +15,7 @@ struct Note {
   static constexpr size_t kMaxSourceBytes = 2048;
 
   Address target;  // A Prototype, or a C function.
-  bool is_c;
+  uint8_t is_c;
   uint32_t first_line;
   Address globals;
   // Its callers' Prototypes, then zeros. One of them may have defined it.

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "runtime/imports/import_slot.h"
+#include "runtime/include/preload_protocol.h"
 #include "runtime/lua/adapter.h"
 #include "runtime/lua/allocations.h"
 
@@ -59,7 +60,7 @@ void* WatchForState(void* old_block, size_t bytes) {
 
 // For libtickwell_preload.so. Returns null, or why Lua's frames will be
 // missing.
-extern "C" const char* tickwell_lua_preload() {
+extern "C" const char* tickwell_lua_preload(const tickwell::preload::Hooks*) {
   using namespace tickwell::lua;
   const Adapter* adapter = Adapter::Get();
   if (adapter == nullptr) return "out of memory";

@@ -1,6 +1,6 @@
 #include "runtime/lua/source_names.h"
 
-#include <fcntl.h>
+#include <absl/cleanup/cleanup.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,16 +96,15 @@ std::optional<std::string> AssignedName(const Tokens& tokens,
 }  // namespace
 
 std::string ReadSourceFile(const std::string& path) {
-  struct stat info = {};
-  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode) ||
-      static_cast<size_t>(info.st_size) > kMaxCopiedBytes) {
-    return {};
-  }
-  std::string text(info.st_size, '\0');
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int fd = OpenInHost(path);
   if (fd < 0) return {};
+  const absl::Cleanup closer = [fd] { close(fd); };
+  struct stat info = {};
+  if (fstat(fd, &info) != 0 ||
+      static_cast<size_t>(info.st_size) > kMaxCopiedBytes)
+    return {};
+  std::string text(info.st_size, '\0');
   text.resize(std::max<ssize_t>(0, pread(fd, text.data(), text.size(), 0)));
-  close(fd);
   return text;
 }
 

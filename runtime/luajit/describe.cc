@@ -1,3 +1,5 @@
+#include "runtime/luajit/describe.h"
+
 #include <algorithm>
 #include <cstring>
 #include <new>
@@ -5,7 +7,7 @@
 #include <string_view>
 
 #include "runtime/lua/source_names.h"
-#include "runtime/luajit/adapter.h"
+#include "runtime/luajit/memory.h"
 #include "runtime/luajit/names.h"
 
 namespace tickwell::luajit {
@@ -53,20 +55,7 @@ std::string NameOfScriptFunction(const Note& note, std::string_view source) {
   return name->empty() ? "anonymous" : *name;
 }
 
-// The chunk of a built-in that is written in Lua has the last part of its name.
-std::string NameOfLuaBuiltin(const Build& build, std::string_view source) {
-  const std::string ending = "." + std::string(source);
-  for (const Builtin& builtin : build.builtins) {
-    if (builtin.target == 0 && builtin.name.ends_with(ending)) {
-      return builtin.name;
-    }
-  }
-  return std::string(source);
-}
-
-Described Describe(const Build& build, uint64_t id, const void* note_bytes,
-                   size_t note_size) {
-  if (const Builtin* builtin = build.FindBuiltin(id)) return {builtin->name};
+Described Describe(uint64_t id, const void* note_bytes, size_t note_size) {
   if (note_size < offsetof(Note, source) || note_size > sizeof(Note)) {
     return {id <= UINT8_MAX ? "built-in " + std::to_string(id) : ""};
   }
@@ -79,7 +68,7 @@ Described Describe(const Build& build, uint64_t id, const void* note_bytes,
   const std::string_view source(note.source,
                                 note_size - offsetof(Note, source));
   if (note.prototype.first_line == Prototype::kBuiltinLine) {
-    return {NameOfLuaBuiltin(build, source)};
+    return {std::string(source)};
   }
   return {NameOfScriptFunction(note, source), lua::ResourceOf(source),
           std::max(note.prototype.first_line, 1U), TW_TAG_FUNCTION};
@@ -87,13 +76,12 @@ Described Describe(const Build& build, uint64_t id, const void* note_bytes,
 
 }  // namespace
 
-int DescribeFunction(void* user, uint64_t id, const void* note_bytes,
+int DescribeFunction(void* /*user*/, uint64_t id, const void* note_bytes,
                      size_t note_size, tw_function* function) {
   try {
     // It outlives this call, and exit too, during which the collector runs.
     static Described& last = *new Described;
-    last = Describe(static_cast<const Adapter*>(user)->build, id, note_bytes,
-                    note_size);
+    last = Describe(id, note_bytes, note_size);
     function->name = last.name.c_str();
     function->resource = last.resource.c_str();
     function->line = last.line;

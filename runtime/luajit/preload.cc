@@ -1,6 +1,7 @@
 #include <memory>
 #include <new>
 
+#include "runtime/include/preload_protocol.h"
 #include "runtime/luajit/adapter.h"
 
 namespace tickwell::luajit {
@@ -13,18 +14,27 @@ const char* Attach() {
            "functions cannot be shown; Tickwell reads LuaJIT 2.1 on x86-64, "
            "built with GC64";
   }
-  const tw_vm_options options = {
-      .size = sizeof(options),
-      .user = adapter.get(),
-      .walk = WalkThread,
-      .describe = DescribeFunction,
-      .flags = TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY};
+  const tw_vm_options options = {.size = sizeof(options),
+                                 .user = adapter.get(),
+                                 .walk = WalkThread,
+                                 .describe = DescribeFunction,
+                                 .flags = TW_VM_EVERY_THREAD |
+                                          TW_VM_PRIVATE_MEMORY |
+                                          FlagOf(preload::Describer::kLuaJit)};
   tw_vm* vm = nullptr;
   if (tw_vm_state_define("interpreter", &adapter->interpreter_state) != TW_OK ||
       tw_vm_state_define("JIT", &adapter->jit_state) != TW_OK ||
       tw_vm_state_define("C", &adapter->c_state) != TW_OK ||
       tw_vm_create(&options, &vm) != TW_OK) {
     return tw_last_error();
+  }
+  for (const Builtin& builtin : adapter->build.builtins) {
+    // Of two names for one function, the first counts.
+    const tw_function function = {
+        .size = sizeof(function),
+        .name = adapter->build.FindBuiltin(builtin.target)->name.c_str(),
+        .tag = TW_TAG_BUILTIN};
+    if (builtin.target != 0) tw_function_define(vm, builtin.target, &function);
   }
   // Samples may be taken until the process ends.
   [[maybe_unused]] static const Adapter* const kept = adapter.release();
@@ -36,7 +46,8 @@ const char* Attach() {
 
 // For libtickwell_preload.so. Returns null, or why LuaJIT's frames will be
 // missing.
-extern "C" const char* tickwell_luajit_preload() {
+extern "C" const char* tickwell_luajit_preload(
+    const tickwell::preload::Hooks*) {
   try {
     return tickwell::luajit::Attach();
   } catch (const std::bad_alloc&) {

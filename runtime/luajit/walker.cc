@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cstring>
 #include <optional>
+#include <span>
 
 #include "runtime/luajit/adapter.h"
 #include "runtime/luajit/calls.h"
@@ -176,8 +178,27 @@ class ThreadWalker {
       ListRelatives(memory_, callers, note);
       source_bytes = std::min<size_t>(source_.length, sizeof(note.source));
       memory_.Copy(source_address_ + sizeof(String), note.source, source_bytes);
+      if (call.prototype.first_line == Prototype::kBuiltinLine) {
+        source_bytes = CompleteName(note.source, source_bytes);
+      }
     }
     tw_walk_note(walk_, id_, &note, offsetof(Note, source) + source_bytes);
+  }
+
+  // The chunk of a built-in that is written in Lua has the last part of its
+  // name.
+  size_t CompleteName(std::span<char> name, size_t size) const {
+    for (const Builtin& builtin : build_.builtins) {
+      const size_t whole = builtin.name.size();
+      if (builtin.target == 0 && size < whole && whole <= name.size() &&
+          builtin.name.data()[whole - size - 1] == '.' &&
+          std::memcmp(builtin.name.data() + whole - size, name.data(), size) ==
+              0) {
+        std::memcpy(name.data(), builtin.name.data(), whole);
+        return whole;
+      }
+    }
+    return size;
   }
 
   const Adapter& adapter_;

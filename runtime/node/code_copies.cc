@@ -1,7 +1,6 @@
 #include "runtime/node/code_copies.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -13,13 +12,12 @@
 #include <cstdlib>
 #include <span>
 
-#include "profiler/base/quiet_writes.h"
 #include "runtime/imports/import_slot.h"
 
 namespace tickwell::node {
 namespace {
 
-char copies_folder[PATH_MAX];
+const preload::Hooks* copies_hooks = nullptr;
 char v8_path[PATH_MAX];
 std::span<const ElfW(Phdr)> v8_segments;
 
@@ -36,14 +34,11 @@ void ReportCopy(const void* start, size_t size, size_t offset) {
         offset - segment.p_offset >= segment.p_filesz) {
       continue;
     }
-    char path[PATH_MAX + 32];
-    snprintf(path, sizeof(path), "%s/copies-%d.map", copies_folder, getpid());
-    const int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (fd < 0) return;
-    const QuietWrites quiet;
-    dprintf(fd, "%p %zx %zx %s\n", start, size,
-            segment.p_vaddr + offset - segment.p_offset, v8_path);
-    close(fd);
+    char line[PATH_MAX + 64];
+    const int length =
+        snprintf(line, sizeof(line), "%p %zx %zx %s\n", start, size,
+                 segment.p_vaddr + offset - segment.p_offset, v8_path);
+    copies_hooks->log_code(preload::CodeLog::kCopies, line, length);
   }
 }
 
@@ -59,7 +54,7 @@ void* WatchedMmap(void* address, size_t size, int protection, int flags, int fd,
 
 }  // namespace
 
-void ReportCodeCopies(const void* v8_function, const char* folder) {
+void ReportCodeCopies(const void* v8_function, const preload::Hooks& hooks) {
   dl_find_object found = {};
   if (_dl_find_object(const_cast<void*>(v8_function), &found) != 0) return;
   const char* name = found.dlfo_link_map->l_name;
@@ -70,7 +65,7 @@ void ReportCodeCopies(const void* v8_function, const char* folder) {
     return;
   }
   v8_segments = {segments, static_cast<size_t>(count)};
-  snprintf(copies_folder, sizeof(copies_folder), "%s", folder);
+  copies_hooks = &hooks;
   Divert(v8_function, {"mmap", "mmap64"}, WatchedMmap);
 }
 

@@ -3,11 +3,12 @@
 
 #pragma once
 
+#include "runtime/include/preload_protocol.h"
+
 namespace tickwell::node {
 
 // From now on, each copy that the module which holds `v8_function` makes of its
-// own code adds "START SIZE ADDRESS_IN_FILE PATH" to copies-PID.map in
-// `folder`.
-void ReportCodeCopies(const void* v8_function, const char* folder);
+// own code is logged as a line: "START SIZE ADDRESS_IN_FILE PATH".
+void ReportCodeCopies(const void* v8_function, const preload::Hooks& hooks);
 
 }  // namespace tickwell::node

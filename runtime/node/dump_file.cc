@@ -1,19 +1,11 @@
 #include "runtime/node/dump_file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 
-#include "profiler/base/quiet_writes.h"
-
 namespace tickwell::node {
 namespace {
-
-constexpr size_t kWindowBytes = 256 << 10;
 
 // A record starts with its type and size, and the file with a magic number, a
 // version and its header's size.
@@ -39,10 +31,6 @@ size_t SizeOf(std::string_view record) {
 }
 
 }  // namespace
-
-DumpFile::~DumpFile() {
-  if (window_ != nullptr) munmap(window_, kWindowBytes);
-}
 
 void DumpFile::Write(std::string_view bytes) {
   while (!bytes.empty() && !has_failed_) {
@@ -79,38 +67,8 @@ void DumpFile::EndRecordIfWhole() {
     const uint32_t size = record_.size();
     std::memcpy(&record_[kSizeOffset], &size, sizeof(size));
   }
-  Append(record_);
+  hooks_.log_code(preload::CodeLog::kJitDump, record_.data(), record_.size());
   record_.clear();
-}
-
-void DumpFile::Append(std::string_view bytes) {
-  while (!bytes.empty() && !has_failed_) {
-    if (room_.empty()) has_failed_ = !MapNextWindow();
-    const size_t copied = bytes.copy(room_.data(), room_.size());
-    room_ = room_.subspan(copied);
-    bytes.remove_prefix(copied);
-  }
-}
-
-// No descriptor is kept, since the program may close or reuse it.
-bool DumpFile::MapNextWindow() {
-  const int fd = open(
-      path_.c_str(),
-      O_RDWR | O_CLOEXEC | (file_bytes_ == 0 ? O_CREAT | O_TRUNC : 0), 0600);
-  if (fd < 0) return false;
-  const QuietWrites quiet;
-  // Without its blocks, a store on a full disk would raise SIGBUS.
-  void* next = posix_fallocate(fd, file_bytes_, kWindowBytes) == 0
-                   ? mmap(nullptr, kWindowBytes, PROT_READ | PROT_WRITE,
-                          MAP_SHARED, fd, file_bytes_)
-                   : MAP_FAILED;
-  close(fd);
-  if (next == MAP_FAILED) return false;
-  if (window_ != nullptr) munmap(window_, kWindowBytes);
-  window_ = next;
-  room_ = {static_cast<char*>(next), kWindowBytes};
-  file_bytes_ += kWindowBytes;
-  return true;
 }
 
 }  // namespace tickwell::node

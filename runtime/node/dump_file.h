@@ -1,28 +1,23 @@
-// DumpFile takes the jitdump that V8 writes.
+// DumpFile takes the jitdump that V8 writes, and hands it on a record at a
+// time.
 //
-// V8 would buffer 2 MB of it, which a killed process would lose. Here it goes
-// into a shared mapping, so each record is safe at once with no system call.
-// The machine code is left out, and the file ends in zeros.
+// V8 would buffer 2 MB of it, which a killed process would lose. The machine
+// code is left out.
 //
 // Threads: one at a time; V8 writes under a lock.
-// When the disk is full: later names are lost, and the program is not told.
 
 #pragma once
 
-#include <cstddef>
-#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
+
+#include "runtime/include/preload_protocol.h"
 
 namespace tickwell::node {
 
 class DumpFile {
  public:
-  explicit DumpFile(std::string path) : path_(std::move(path)) {}
-  DumpFile(const DumpFile&) = delete;
-  DumpFile& operator=(const DumpFile&) = delete;
-  ~DumpFile();
+  explicit DumpFile(const preload::Hooks& hooks) : hooks_(hooks) {}
 
   // Takes the stream in pieces of any size. May throw std::bad_alloc.
   void Write(std::string_view bytes);
@@ -30,15 +25,10 @@ class DumpFile {
  private:
   size_t BytesWanted() const;
   void EndRecordIfWhole();
-  void Append(std::string_view bytes);
-  bool MapNextWindow();
 
-  const std::string path_;
+  const preload::Hooks& hooks_;
   std::string record_;  // The one that is coming in.
   size_t bytes_to_skip_ = 0;
-  void* window_ = nullptr;
-  std::span<char> room_;
-  size_t file_bytes_ = 0;
   bool has_failed_ = false;
 };
 

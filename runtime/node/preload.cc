@@ -1,5 +1,5 @@
-// Makes Node write a jitdump, which names its JavaScript frames, into the
-// folder of `tickwell record`.
+// Makes Node write a jitdump, which names its JavaScript frames, to the
+// collector of `tickwell record`.
 //
 // The flags go to V8 directly. In NODE_OPTIONS a script would see them, they
 // would displace those of an --env-file, and any parent could drop them.
@@ -69,14 +69,14 @@ bool AsksForLog(const std::string& flag) {
   return flag == "--prof" || flag.starts_with("--log");
 }
 
-const char* Attach() {
+const char* Attach(const preload::Hooks& hooks) {
   const std::vector<std::string> flags = UsersFlags();
-  const char* folder = getenv(preload::kFolderVariable);
+
   void* set_flags = dlsym(RTLD_DEFAULT, kSetFlagsSymbol);
-  ReportCodeCopies(set_flags, folder);
+  ReportCodeCopies(set_flags, hooks);
   if (std::ranges::any_of(flags, AsksForPerfFiles)) return nullptr;
   if (set_flags == nullptr ||
-      !DivertV8Files(set_flags, folder,
+      !DivertV8Files(set_flags, hooks,
                      std::ranges::any_of(flags, AsksForLog))) {
     return "cannot make this build of Node name its JavaScript frames; run it "
            "with --perf-prof --interpreted-frames-native-stack";
@@ -92,9 +92,10 @@ const char* Attach() {
 
 // For libtickwell_preload.so. Returns null, or why JavaScript frames will have
 // no names.
-extern "C" const char* tickwell_node_preload() {
+extern "C" const char* tickwell_node_preload(
+    const tickwell::preload::Hooks* hooks) {
   try {
-    return tickwell::node::Attach();
+    return tickwell::node::Attach(*hooks);
   } catch (const std::bad_alloc&) {
     return "out of memory";
   }

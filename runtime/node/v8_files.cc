@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <cerrno>
-#include <climits>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
@@ -19,7 +18,7 @@
 namespace tickwell::node {
 namespace {
 
-char dump_folder[PATH_MAX];
+const preload::Hooks* dump_hooks = nullptr;
 constinit thread_local int stand_in_fd = -1;
 constinit std::atomic<FILE*> dump_stream = nullptr;
 
@@ -55,18 +54,16 @@ int CloseDump(void* dump) {
 }
 
 FILE* OpenDump(const char* mode) {
-  char path[PATH_MAX + 32];
-  snprintf(path, sizeof(path), "%s/jit-%d.dump", dump_folder, getpid());
   try {
-    return fopencookie(new DumpFile(path), mode,
+    return fopencookie(new DumpFile(*dump_hooks), mode,
                        {.write = WriteToDump, .close = CloseDump});
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
 }
 
-// V8 maps the file as executable, which a temporary folder may forbid, before
-// it makes a stream of it. So until then it gets one in memory.
+// V8 maps the file as executable before it makes a stream of it. So until
+// then it gets one in memory.
 int DivertedOpen(const char* path, int flags, ...) {
   if ((flags & O_CREAT) != 0 && IsOwnDump(path)) {
     return stand_in_fd = memfd_create("jitdump", MFD_CLOEXEC);
@@ -101,9 +98,9 @@ FILE* DivertedFopen(const char* path, const char* mode) {
 
 }  // namespace
 
-bool DivertV8Files(const void* v8_function, const char* folder,
+bool DivertV8Files(const void* v8_function, const preload::Hooks& hooks,
                    bool keeps_log) {
-  snprintf(dump_folder, sizeof(dump_folder), "%s", folder);
+  dump_hooks = &hooks;
   return Divert(v8_function, {"setvbuf"}, DivertedSetvbuf) &&
          Divert(v8_function, {"fdopen"}, DivertedFdopen) &&
          Divert(v8_function, {"open", "open64"}, DivertedOpen) &&

@@ -3,10 +3,13 @@
 
 #pragma once
 
+#include "runtime/include/preload_protocol.h"
+
 namespace tickwell::node {
 
-// The dump goes into `folder`. Returns false if the module that holds
+// The dump goes to the collector. Returns false if the module that holds
 // `v8_function` does not make the expected calls.
-bool DivertV8Files(const void* v8_function, const char* folder, bool keeps_log);
+bool DivertV8Files(const void* v8_function, const preload::Hooks& hooks,
+                   bool keeps_log);
 
 }  // namespace tickwell::node

@@ -1,4 +1,4 @@
-// Completes the file before the ways out of a program that skip exit().
+// Tells the library of the ways out of a program that skip exit().
 
 #include <alloca.h>
 #include <unistd.h>
@@ -6,19 +6,34 @@
 #include <cstdarg>
 #include <cstdlib>
 
-#include "runtime/preload/next_function.h"
-#include "tickwell/tickwell.h"
+#include "runtime/preload/call_filters.h"
+#include "runtime/preload/imports.h"
+#include "runtime/preload/recording.h"
 
 namespace {
 
-constexpr uint32_t kFlushPatienceMs = 2000;
+using tickwell::preload::HostState;
+
+void Announce(HostState state) {
+  if (const auto* hooks = tickwell::preload::TheHooks()) hooks->announce(state);
+}
+
+template <typename Exec>
+int Execute(char* const environment[], Exec exec) {
+  tickwell::preload::PassOnMuting(environment);
+  Announce(HostState::kInExec);
+  const int result = exec();
+  Announce(HostState::kSampled);
+  return result;
+}
 
 [[gnu::constructor]] void FindHiddenFunctions() {
+  if (dlsym == nullptr) return;
   TW_NEXT(_exit);
   TW_NEXT(execve);
   TW_NEXT(execvpe);
   TW_NEXT(fexecve);
-  TW_NEXT(execveat);
+  // Not execveat, which musl lacks: a failed search would show in dlerror.
 }
 
 // For the forms of exec that take their arguments as a null-terminated list.
@@ -40,7 +55,7 @@ int ExecList(decltype(execve) exec, const char* file, const char* first,
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 void _exit(int status) {
-  tw_flush(kFlushPatienceMs);
+  Announce(HostState::kExiting);
   TW_NEXT(_exit)(status);
   __builtin_unreachable();
 }
@@ -48,24 +63,21 @@ void _exit(int status) {
 void _Exit(int status) noexcept { _exit(status); }
 
 int execve(const char* path, char* const argv[], char* const envp[]) noexcept {
-  tw_flush(kFlushPatienceMs);
-  return TW_NEXT(execve)(path, argv, envp);
+  return Execute(envp, [=] { return TW_NEXT(execve)(path, argv, envp); });
 }
 
 int execvpe(const char* file, char* const argv[], char* const envp[]) noexcept {
-  tw_flush(kFlushPatienceMs);
-  return TW_NEXT(execvpe)(file, argv, envp);
+  return Execute(envp, [=] { return TW_NEXT(execvpe)(file, argv, envp); });
 }
 
 int fexecve(int fd, char* const argv[], char* const envp[]) noexcept {
-  tw_flush(kFlushPatienceMs);
-  return TW_NEXT(fexecve)(fd, argv, envp);
+  return Execute(envp, [=] { return TW_NEXT(fexecve)(fd, argv, envp); });
 }
 
 int execveat(int fd, const char* path, char* const argv[], char* const envp[],
              int flags) noexcept {
-  tw_flush(kFlushPatienceMs);
-  return TW_NEXT(execveat)(fd, path, argv, envp, flags);
+  return Execute(
+      envp, [=] { return TW_NEXT(execveat)(fd, path, argv, envp, flags); });
 }
 
 int execv(const char* path, char* const argv[]) noexcept {

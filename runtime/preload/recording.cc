@@ -1,151 +1,111 @@
 #include "runtime/preload/recording.h"
 
-#include <fcntl.h>
-#include <pthread.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-#include <atomic>
-#include <cerrno>
+#include <algorithm>
 #include <climits>
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <ctime>
-#include <utility>
 
-#include "profiler/base/quiet_writes.h"
-#include "runtime/include/preload_protocol.h"
+#include "runtime/preload/connection.h"
+#include "runtime/preload/imports.h"
 #include "runtime/preload/runtimes.h"
 #include "tickwell/crash.h"
-#include "tickwell/tickwell.h"
+
+// Each is null unless the program has it.
+extern "C" {
+[[gnu::weak]] void __tsan_init();
+[[gnu::weak]] void __msan_init();
+}
+#pragma weak tw_version
 
 namespace tickwell::preload {
 namespace {
 
-// Copied at start-up, since the program may clear its environment and then
-// fork.
-struct Settings {
-  char folder[PATH_MAX];
-  tw_profile_options options;
-  long long deadline_ms;
-  bool reports_crashes;
-};
-Settings settings;
-constinit std::atomic<int> tick_signal = 0;
+constinit std::atomic<const Hooks*> the_hooks = nullptr;
+constinit decltype(&tw_crash_prepare_thread) prepare_for_crash = nullptr;
 
-long long NumberIn(const char* variable) {
-  const char* text = getenv(variable);
-  return text != nullptr ? strtoll(text, nullptr, 10) : 0;
+// Why the library must stay out, or kSampled.
+HostState JudgeProcess() {
+  if (gnu_get_libc_version == nullptr) return HostState::kOtherLibc;
+  // These two run signal handlers late, or take what one writes for a fault.
+  if (__tsan_init != nullptr) return HostState::kThreadSanitizer;
+  return __msan_init != nullptr ? HostState::kMemorySanitizer
+                                : HostState::kSampled;
 }
 
-int OpenInFolder(const char* name, int flags) {
-  char path[2 * PATH_MAX];
-  snprintf(path, sizeof(path), "%s/%s", settings.folder, name);
-  return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
+const Hooks* JoinThrough(void* library, const Connection& connection) {
+  const auto join = reinterpret_cast<Join>(dlsym(library, kJoinSymbol));
+  return join != nullptr
+             ? join(kProtocolVersion, ConnectToCollector, &connection)
+             : nullptr;
 }
 
-bool HasWindows() {
-  return settings.options.rotate_ms != 0 || settings.options.toggle_signal != 0;
-}
-
-void StartProfile(const char* path, bool append) {
-  tick_signal = 0;
-  tw_profile_options options = settings.options;
-  options.path = path;
-  if (append && !HasWindows()) options.flags |= TW_PROFILE_APPEND;
-  if (settings.deadline_ms != 0) {
-    timespec now = {};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const long long left_ms =
-        settings.deadline_ms - (now.tv_sec * 1000 + now.tv_nsec / 1'000'000);
-    if (left_ms <= 0 && append) return;
-    options.duration_ms = left_ms > 0 ? left_ms : 1;
+void ReportCrashes(void* library, const char* program, const Hooks& hooks) {
+#define TW_FIND(name) reinterpret_cast<decltype(&(name))>(dlsym(library, #name))
+  const tw_crash_options options = {.size = sizeof(options),
+                                    .program = program};
+  if (TW_FIND(tw_crash_handler_install)(&options) != TW_OK) {
+    return hooks.warn(TW_FIND(tw_last_error)());
   }
-  // The library completes the file at exit.
-  static tw_profile* profile = nullptr;
-  tw_profile_free(std::exchange(profile, nullptr));  // A forked parent's.
-  if (tw_profile_start(&options, &profile) != TW_OK)
-    return Warn(tw_last_error());
-  tick_signal = options.signal;
+  prepare_for_crash = TW_FIND(tw_crash_prepare_thread);
+#undef TW_FIND
 }
 
-void StartInFolder() {
+HostState LoadAndJoin(const Connection& connection) {
+  // A program that links the library shares it with the recording.
+  void* library = RTLD_DEFAULT;
+  const Hooks* hooks =
+      tw_version != nullptr ? JoinThrough(library, connection) : nullptr;
+  if (hooks == nullptr) {
+    library = OpenBesideThisFile("libtickwell.so");
+    hooks = library != nullptr ? JoinThrough(library, connection) : nullptr;
+    if (hooks == nullptr) return HostState::kNoLibrary;
+    if (tw_version != nullptr) {
+      hooks->warn(
+          "a program links another release of Tickwell, so the frames of its "
+          "runtime are missing; link it with this one");
+    }
+  }
+  the_hooks = hooks;
+  if (const char* program = getenv(kProgramVariable))
+    ReportCrashes(library, program, *hooks);
+  AttachToRuntimes(*hooks, connection.board->mode == TW_MODE_ALLOC);
+  return HostState::kSampled;
+}
+
+[[gnu::constructor]] void JoinRecording() {
+  // A program may use the loader and no C library, as Go's can.
+  if (getenv == nullptr || !ReadCollectorVariable(getenv(kCollectorVariable)))
+    return;
+  Connection connection;
+  if (!ConnectToCollector(&connection)) return;
   const int saved_errno = errno;
-  char path[2 * PATH_MAX];
-  snprintf(path, sizeof(path), "%s/%d.tw", settings.folder, getpid());
-  StartProfile(path, /*append=*/true);
-  errno = saved_errno;
-}
-
-void StartInFirstFile(const char* path) {
-  const int marker = OpenInFolder(kStartedFile, O_EXCL);
-  if (marker >= 0) close(marker);
-  // A daemon may outlive `tickwell record`, which then has removed the folder.
-  if (marker >= 0 || errno == EEXIST) StartProfile(path, /*append=*/marker < 0);
-}
-
-[[gnu::constructor]] void StartRecording() {
-  const char* folder = getenv(kFolderVariable);
-  if (folder == nullptr) return;
-  const int saved_errno = errno;
-  snprintf(settings.folder, sizeof(settings.folder), "%s", folder);
-  settings.options = {
-      .size = sizeof(tw_profile_options),
-      .mode = static_cast<uint32_t>(NumberIn(kModeVariable)),
-      .flags = TW_PROFILE_FILE_ONLY,
-      .frequency_hz = static_cast<uint32_t>(NumberIn(kFrequencyVariable)),
-      .rotate_ms = static_cast<uint32_t>(NumberIn(kRotateVariable)),
-      .toggle_signal = static_cast<int32_t>(NumberIn(kToggleVariable)),
-      .engine = static_cast<uint32_t>(NumberIn(kEngineVariable)),
-      .signal = static_cast<int32_t>(NumberIn(kSignalVariable)),
-      .max_depth = static_cast<uint32_t>(NumberIn(kMaxDepthVariable)),
-      .memory_limit_mb = static_cast<uint32_t>(NumberIn(kMemoryLimitVariable)),
-      .allocation_interval =
-          static_cast<uint32_t>(NumberIn(kIntervalVariable))};
-  settings.deadline_ms = NumberIn(kDeadlineVariable);
-
-  settings.reports_crashes = NumberIn(kCrashReportVariable) == 1;
-  if (settings.reports_crashes) {
-    const tw_crash_options crash = {.size = sizeof(crash),
-                                    .program = getenv(kProgramVariable)};
-    if (tw_crash_handler_install(&crash) != TW_OK) Warn(tw_last_error());
+  HostState state = JudgeProcess();
+  if (state == HostState::kSampled) {
+    state = LoadAndJoin(connection);
+    dlerror();  // The program must not find our failures there.
   }
-
-  // Allocations can drain their own samples, and a second thread would take
-  // glibc's malloc off its fastest path.
-  if (AttachToRuntimes(settings.options.mode == TW_MODE_ALLOC) &&
-      !HasWindows()) {
-    settings.options.flags |= TW_PROFILE_NO_THREAD;
-  }
-  const char* first_file = getenv(kFirstFileVariable);
-  if (first_file != nullptr && !HasWindows() &&
-      NumberIn(kFirstPidVariable) == getpid()) {
-    StartInFirstFile(first_file);
-  } else {
-    StartInFolder();
-  }
-  // After the library's own handlers, which stop the parent's profile.
-  if (tick_signal != 0) pthread_atfork(nullptr, nullptr, StartInFolder);
+  if (state != HostState::kSampled)
+    static_cast<Notice*>(connection.stream)->state = state;
   errno = saved_errno;
 }
 
 }  // namespace
 
-int TickSignal() { return tick_signal; }
+const Hooks* TheHooks() { return the_hooks.load(std::memory_order_acquire); }
 
-bool ReportsCrashes() { return settings.reports_crashes; }
+void PrepareThreadForCrash() {
+  if (prepare_for_crash != nullptr) prepare_for_crash();
+}
 
-void Warn(const char* message) {
-  const int fd = OpenInFolder(kWarningsFile, O_APPEND);
-  if (fd < 0) return;
-  char newline = '\n';
-  const iovec line[] = {{const_cast<char*>(message), strlen(message)},
-                        {&newline, 1}};
-  const QuietWrites quiet;
-  [[maybe_unused]] const ssize_t written = writev(fd, line, 2);
-  close(fd);
+void* OpenBesideThisFile(const char* library) {
+  Dl_info self = {};
+  if (dladdr(&the_hooks, &self) == 0) return nullptr;
+  const size_t folder_bytes =
+      std::strlen(self.dli_fname) - std::strlen(kLibraryName);
+  const size_t name_bytes = std::strlen(library) + 1;
+  char path[PATH_MAX];
+  if (folder_bytes > sizeof(path) - name_bytes) return nullptr;
+  std::copy_n(library, name_bytes,
+              std::copy_n(self.dli_fname, folder_bytes, path));
+  return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 }
 
 }  // namespace tickwell::preload

@@ -1,15 +1,19 @@
-// The recording that `tickwell record` asked this process to make.
+// The recording that this process has joined.
 
 #pragma once
 
+#include "runtime/include/preload_protocol.h"
+
 namespace tickwell::preload {
 
-// Zero unless this process is being recorded.
-int TickSignal();
+// Null unless libtickwell.so has joined one.
+const Hooks* TheHooks();
 
-bool ReportsCrashes();
+// Does nothing unless crashes are reported.
+void PrepareThreadForCrash();
 
-// Passes a line to the user, through `tickwell record`.
-void Warn(const char* message);
+// Loads a library from the folder of the preloaded file, outside the global
+// scope.
+void* OpenBesideThisFile(const char* library);
 
 }  // namespace tickwell::preload

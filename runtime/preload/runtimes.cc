@@ -1,74 +1,48 @@
 #include "runtime/preload/runtimes.h"
 
-#include <dlfcn.h>
-
-#include <climits>
-#include <cstdio>
-#include <cstring>
-
+#include "runtime/preload/imports.h"
 #include "runtime/preload/recording.h"
+
+// Each is null unless its runtime is in the process. They are never called.
+extern "C" {
+[[gnu::weak]] void lua_newstate();
+[[gnu::weak]] void luaJIT_setmode();
+[[gnu::weak]] void Py_Initialize();
+[[gnu::weak]] void node_module_register();
+}
 
 namespace tickwell::preload {
 namespace {
 
-struct Adapter {
-  const char* telltale;  // A symbol that the runtime exports.
-  const char* unless;    // Null, or one that only a look-alike exports.
-  const char* library;
-  // Returns null, or why the runtime's frames will be missing.
-  const char* entry_point;
-  // Null, or what to call next for an allocation profile. It is given Warn.
-  const char* allocations_entry_point;
-};
-
-constexpr Adapter kAdapters[] = {
-    {"lua_newstate", "luaJIT_setmode", "libtickwell_lua.so",
-     "tickwell_lua_preload", "tickwell_lua_preload_allocations"},
-    {"luaJIT_setmode", nullptr, "libtickwell_luajit.so",
-     "tickwell_luajit_preload"},
-    {"Py_Initialize", nullptr, "libtickwell_cpython.so",
-     "tickwell_cpython_preload"},
-    {"node_module_register", nullptr, "libtickwell_node.so",
-     "tickwell_node_preload"},
-};
-
-bool IsExported(const char* symbol) {
-  return symbol != nullptr && dlsym(RTLD_DEFAULT, symbol) != nullptr;
-}
-
-void* OpenBesideThisLibrary(const char* library) {
-  Dl_info self = {};
-  dladdr(kAdapters, &self);
-  const char* slash = strrchr(self.dli_fname, '/');
-  char path[PATH_MAX];
-  snprintf(path, sizeof(path), "%.*s%s",
-           slash != nullptr ? static_cast<int>(slash + 1 - self.dli_fname) : 0,
-           self.dli_fname, library);
-  return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+// Returns the library if the runtime's frames will be shown.
+void* Attach(const Hooks& hooks, const char* name, const char* entry_point) {
+  void* library = OpenBesideThisFile(name);
+  const auto attach = reinterpret_cast<AttachAdapter>(
+      library ? dlsym(library, entry_point) : nullptr);
+  const char* problem = attach != nullptr ? attach(&hooks) : dlerror();
+  if (problem == nullptr) return library;
+  hooks.warn(problem);
+  return nullptr;
 }
 
 }  // namespace
 
-bool AttachToRuntimes(bool wants_allocations) {
-  bool reports_allocations = false;
-  for (const Adapter& adapter : kAdapters) {
-    if (!IsExported(adapter.telltale) || IsExported(adapter.unless)) continue;
-    void* library = OpenBesideThisLibrary(adapter.library);
-    void* entry = library ? dlsym(library, adapter.entry_point) : nullptr;
-    const char* problem = entry != nullptr
-                              ? reinterpret_cast<const char* (*)()>(entry)()
-                              : dlerror();
-    if (problem != nullptr) {
-      Warn(problem);
-    } else if (wants_allocations &&
-               adapter.allocations_entry_point != nullptr) {
-      reinterpret_cast<void (*)(decltype(&Warn))>(
-          dlsym(library, adapter.allocations_entry_point))(Warn);
-      reports_allocations = true;
+void AttachToRuntimes(const Hooks& hooks, bool wants_allocations) {
+  if (luaJIT_setmode != nullptr) {
+    Attach(hooks, "libtickwell_luajit.so", "tickwell_luajit_preload");
+  } else if (lua_newstate != nullptr) {
+    void* library = Attach(hooks, "libtickwell_lua.so", "tickwell_lua_preload");
+    if (library != nullptr && wants_allocations) {
+      reinterpret_cast<void (*)(decltype(hooks.warn))>(
+          dlsym(library, "tickwell_lua_preload_allocations"))(hooks.warn);
     }
   }
-  dlerror();  // The program must not find our failures there.
-  return reports_allocations;
+  if (Py_Initialize != nullptr) {
+    Attach(hooks, "libtickwell_cpython.so", "tickwell_cpython_preload");
+  }
+  if (node_module_register != nullptr) {
+    Attach(hooks, "libtickwell_node.so", "tickwell_node_preload");
+  }
 }
 
 }  // namespace tickwell::preload

@@ -1,9 +1,11 @@
+// Loads the adapter of each language runtime that this process holds.
+
 #pragma once
+
+#include "runtime/include/preload_protocol.h"
 
 namespace tickwell::preload {
 
-// Loads the adapter of each language runtime that this process holds.
-// Returns whether any will report its allocations.
-bool AttachToRuntimes(bool wants_allocations);
+void AttachToRuntimes(const Hooks& hooks, bool wants_allocations);
 
 }  // namespace tickwell::preload

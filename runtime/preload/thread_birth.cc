@@ -1,64 +1,90 @@
 // Has each thread sampled from its first instruction, however short its life.
 
-#include <dlfcn.h>
-#include <pthread.h>
+#include <threads.h>
 
-#include <csignal>
-#include <cstdlib>
-
-#include "runtime/preload/next_function.h"
+#include "runtime/preload/imports.h"
 #include "runtime/preload/recording.h"
-#include "tickwell/crash.h"
-#include "tickwell/tickwell.h"
 
+namespace tickwell::preload {
 namespace {
 
-using ThreadRoutine = void* (*)(void*);
-
+// Not from malloc, which would give a thread that never allocates an arena.
 struct ThreadStart {
-  ThreadRoutine routine;
+  std::atomic<bool> is_used;
+  void* routine;
   void* argument;
+  size_t stack_bytes;
 };
+constinit ThreadStart thread_starts[4096];
 
-// A function of its own, so that the caller's last call is a jump at any level
-// of optimisation that has them.
-[[gnu::noinline]] void JoinRecording() {
-  // Thread pools often start their threads with every signal blocked.
-  sigset_t ticks;
-  sigemptyset(&ticks);
-  sigaddset(&ticks, tickwell::preload::TickSignal());
-  pthread_sigmask(SIG_UNBLOCK, &ticks, nullptr);
-  tw_thread_current();
-  if (tickwell::preload::ReportsCrashes()) tw_crash_prepare_thread();
+size_t StackBytesOf(const pthread_attr_t* attributes) {
+  size_t bytes = 0;
+  pthread_attr_t defaults;
+  if (attributes == nullptr) pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(attributes != nullptr ? attributes : &defaults,
+                            &bytes);
+  if (attributes == nullptr) pthread_attr_destroy(&defaults);
+  return bytes;
 }
 
-void* RunSampledThread(void* given) {
-  const ThreadStart start = *static_cast<ThreadStart*>(given);
-  free(given);
-  JoinRecording();
-  return start.routine(start.argument);
+// Null if the thread is not to be sampled.
+ThreadStart* TakeThreadStart(void* routine, void* argument,
+                             const pthread_attr_t* attributes) {
+  const Hooks* hooks = TheHooks();
+  if (hooks == nullptr || !hooks->is_recorded()) return nullptr;
+  for (ThreadStart& start : thread_starts) {
+    if (start.is_used || start.is_used.exchange(true)) continue;
+    start.routine = routine;
+    start.argument = argument;
+    start.stack_bytes = StackBytesOf(attributes);
+    return &start;
+  }
+  return nullptr;
 }
 
-bool IsTickwellsOwn(ThreadRoutine routine) {
-  dl_find_object theirs = {};
-  dl_find_object ours = {};
-  return _dl_find_object(reinterpret_cast<void*>(routine), &theirs) == 0 &&
-         _dl_find_object(const_cast<char*>(tw_version()), &ours) == 0 &&
-         theirs.dlfo_link_map == ours.dlfo_link_map;
+// It ends in a jump, so no stack shows it.
+template <typename Result>
+Result RunSampledThread(void* given) {
+  auto& start = *static_cast<ThreadStart*>(given);
+  const auto routine = reinterpret_cast<Result (*)(void*)>(start.routine);
+  void* const argument = start.argument;
+  const size_t stack_bytes = start.stack_bytes;
+  start.is_used = false;
+  TheHooks()->begin_thread(stack_bytes);
+  PrepareThreadForCrash();
+  return routine(argument);
+}
+
+// `create` is given a routine and its argument, and returns zero on success.
+template <typename Result, typename Create>
+int CreateSampled(Result (*routine)(void*), void* argument,
+                  const pthread_attr_t* attributes, Create create) {
+  ThreadStart* start =
+      TakeThreadStart(reinterpret_cast<void*>(routine), argument, attributes);
+  if (start == nullptr) return create(routine, argument);
+  const int error = create(RunSampledThread<Result>, start);
+  if (error != 0) start->is_used = false;
+  return error;
 }
 
 }  // namespace
+}  // namespace tickwell::preload
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
 int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
-                   ThreadRoutine routine, void* argument) noexcept {
-  const auto create = TW_NEXT(pthread_create);
-  auto* start = tickwell::preload::TickSignal() == 0 || IsTickwellsOwn(routine)
-                    ? nullptr
-                    : static_cast<ThreadStart*>(malloc(sizeof(ThreadStart)));
-  if (start == nullptr) return create(thread, attributes, routine, argument);
-  *start = {routine, argument};
-  const int error = create(thread, attributes, RunSampledThread, start);
-  if (error != 0) free(start);
-  return error;
+                   void* (*routine)(void*), void* argument) noexcept {
+  return tickwell::preload::CreateSampled(
+      routine, argument, attributes, [=](auto* first, void* given) {
+        return TW_NEXT(pthread_create)(thread, attributes, first, given);
+      });
 }
+
+int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
+  return tickwell::preload::CreateSampled(
+      routine, argument, nullptr, [=](auto* first, void* given) {
+        return TW_NEXT(thrd_create)(thread, first, given);
+      });
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -53,7 +53,7 @@ enum {
 };
 
 enum {
-  TW_ENGINE_AUTO = 0,  /* perf where the system allows it, else timer. */
+  TW_ENGINE_AUTO = 0,  /* perf if allowed and there is no seccomp filter. */
   TW_ENGINE_PERF = 1,  /* Any rate up to 10,000 Hz. */
   TW_ENGINE_TIMER = 2, /* At most the kernel's tick rate. */
   TW_ENGINE_MANUAL = 3 /* No clock: only tw_sample and tw_tick_add. */
@@ -99,7 +99,9 @@ typedef struct tw_profile_options {
   /* Profiles that run at once share these, and TW_PROFILE_NO_THREAD. The first
    * one sets them; a later one that asks for others gets TW_CONFLICT. */
   uint32_t engine; /* TW_ENGINE_*; MANUAL goes with any other. */
-  int32_t signal;  /* Default SIGURG. Other senders' signals are passed on. */
+  /* Default SIGURG, or SIGWINCH if that is in use. Other senders' signals are
+   * passed on. A real-time signal gets the timer engine. */
+  int32_t signal;
   uint32_t max_depth; /* Frames kept, from the leaf. Default 1,024. */
   /* The share of a thread's time that sampling it may take; past that its rate
    * is lowered. Default 10. */
@@ -139,6 +141,17 @@ tw_status tw_drain(void);
  * is about to exec or die. Recording goes on. Signal-safe. Returns
  * TW_UNAVAILABLE if that has not happened within `timeout_ms`. */
 tw_status tw_flush(uint32_t timeout_ms);
+
+/* The library's thread gets in the way of a few calls: glibc aborts a change of
+ * user or group that fails on one thread, and unshare and setns may refuse a
+ * process that has two. Put them between these. Pauses nest.
+ *
+ * When tw_collector_pause returns, the library has no thread. Sampling goes on,
+ * on the timer, as with TW_PROFILE_NO_THREAD. It stays that way if
+ * tw_collector_resume returns TW_UNAVAILABLE, as it does after
+ * unshare(CLONE_NEWPID). That returns TW_CONFLICT if there is no pause. */
+tw_status tw_collector_pause(void);
+tw_status tw_collector_resume(void);
 
 /* ---- Call trees: owned by the profile, and valid until it is freed ------ */
 

@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "profiler/record/code_registry.h"
+#include "profiler/record/code/code_registry.h"
 
 namespace tickwell {
 namespace {
@@ -88,7 +88,8 @@ TEST(CodeMapTest, AgreesWithAByteForByteModel) {
 
 TEST(CodeRegistryTest, GivesBackTheMemoryOfDeadCode) {
   CodeRegistry registry;
-  const VmId vm = registry.AddVm({});
+  const VmId vm{1};
+  registry.Apply(vm, AddVm{});
   for (int i = 0; i < 1000; ++i) {
     registry.Apply(vm, AddCode{.start = 0x1000 + (i % 2) * 8U,
                                .length = 16,

@@ -6,8 +6,9 @@
 #include <cstdlib>
 #include <new>
 
-#include "profiler/record/counters.h"
-#include "profiler/record/safepoint_queue.h"
+#include "profiler/record/capture/mistakes.h"
+#include "profiler/record/replay/safepoint_queue.h"
+#include "profiler/record/stream/counters.h"
 #include "tickwell/tickwell.hpp"
 
 namespace {
@@ -33,8 +34,8 @@ namespace {
 
 // A second release would read code that the first has unpinned.
 TEST(OutOfMemoryTest, AWaitingTickIsReleasedOnceOrCounted) {
-  const ThreadIdentity thread = {};
-  const TickFrame frames[] = {RemarkFrame(Remark::kUnknown, 1)};
+  const RawFrame frames[] = {RemarkFrame(Remark::kUnknown, 1).raw};
+  const uintptr_t places[] = {1};
   const LabelOwner owners[] = {{LabelOwner::kThread, 1}};
   bool has_failed = true;
   int allocation = 0;
@@ -42,15 +43,15 @@ TEST(OutOfMemoryTest, AWaitingTickIsReleasedOnceOrCounted) {
     SCOPED_TRACE(allocation);
     CodeRegistry registry;
     std::array<int, 3> releases = {};
-    SafepointQueue queue(registry,
-                         [&](const ThreadIdentity&, const Tick& tick) {
-                           ++releases.at(tick.header.time_ns);
-                         });
+    Counts counts;
+    SafepointQueue queue(registry, counts, [&](const Tick& tick) {
+      ++releases.at(tick.header.time_ns);
+    });
     Tick tick = {.header = {.safepoint_stack = 1},
                  .frames = frames,
+                 .places = places,
                  .label_owners = owners};
-    for (; tick.header.time_ns < 3; ++tick.header.time_ns)
-      queue.Hold(thread, tick);
+    for (; tick.header.time_ns < 3; ++tick.header.time_ns) queue.Hold(tick);
 
     allocations_until_failure = allocation;
     EXPECT_NO_THROW(queue.Complete(tick, 100));
@@ -58,8 +59,6 @@ TEST(OutOfMemoryTest, AWaitingTickIsReleasedOnceOrCounted) {
     allocations_until_failure = -1;
     queue.GiveUpBefore(INT64_MAX);
 
-    Counts counts;
-    ProcessCounts().MoveInto(counts);
     EXPECT_EQ(counts[Count::kOutOfMemory], has_failed ? 1U : 0U);
     EXPECT_EQ(std::ranges::max(releases), 1);
     EXPECT_EQ(std::ranges::count(releases, 0), has_failed ? 1 : 0);

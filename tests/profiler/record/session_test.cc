@@ -1,4 +1,4 @@
-#include "profiler/record/session.h"
+#include "profiler/record/tree/session.h"
 
 #include <gtest/gtest.h>
 
@@ -32,10 +32,10 @@ TEST(SessionTest, AgreesWithAListOfStacksWhileIdsAreReused) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     std::mt19937_64 random(seed);
     CodeRegistry registry;
-    const VmId vm = registry.AddVm({});
+    const VmId vm{1};
+    registry.Apply(vm, AddVm{});
     const VmStateNames states;
-    Session session({.timeline = seed % 2 == 0}, std::nullopt, registry,
-                    states);
+    Session session({.timeline = seed % 2 == 0}, registry, states);
     std::vector<std::string> names(3, "[unknown]");
     WeightsByStack model;
     for (int step = 0; step < 2000; ++step) {
@@ -44,14 +44,13 @@ TEST(SessionTest, AgreesWithAListOfStacksWhileIdsAreReused) {
         names[id] = fmt::format("f{}", random() % 5);
         registry.Apply(vm, DefineFunction{id, {.name = names[id]}});
       }
-      std::vector<TickFrame> frames(random() % 5);
+      std::vector<RawFrame> frames(random() % 5);
       std::string path;
-      for (TickFrame& frame : frames) {
-        frame.raw = {random() % names.size(), uint32_t(random() % 2), vm,
-                     FrameKind::kScript};
-        const std::string& name = names[frame.raw.value];
-        path +=
-            fmt::format("{}:{};", name, name[0] == '[' ? 0 : frame.raw.line);
+      for (RawFrame& frame : frames) {
+        frame = {random() % names.size(), uint32_t(random() % 2), vm,
+                 FrameKind::kScript};
+        const std::string& name = names[frame.value];
+        path += fmt::format("{}:{};", name, name[0] == '[' ? 0 : frame.line);
       }
       const uint64_t serial = random() % 2;
       const ThreadIdentity thread = {serial, serial, std::to_string(serial)};
@@ -67,8 +66,7 @@ TEST(SessionTest, AgreesWithAListOfStacksWhileIdsAreReused) {
 TEST(SessionTest, ThinsTheTicksOfAFasterClockAndKeepsTheirWeight) {
   CodeRegistry registry;
   const VmStateNames states;
-  Session session({.recording = {.period_ns = 10}}, std::nullopt, registry,
-                  states);
+  Session session({.recording = {.period_ns = 10}}, registry, states);
   for (int tick = 0; tick < 1000; ++tick)
     session.AddTick({}, {{.weight_ns = 3}});
   const Profile profile = std::move(session).Finish();
@@ -79,7 +77,7 @@ TEST(SessionTest, ThinsTheTicksOfAFasterClockAndKeepsTheirWeight) {
 TEST(SessionTest, WarnsOfCpuTimeThatNoSampleSaw) {
   CodeRegistry registry;
   const VmStateNames states;
-  Session session({}, std::nullopt, registry, states);
+  Session session({}, registry, states);
   session.AddTick({}, {{.weight_ns = 600'000'000}});
   session.Update(0, 1'000'000'000);
   const Recording recording = session.Snapshot().recording;

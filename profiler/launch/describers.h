@@ -1,0 +1,21 @@
+// Runs the naming code of Tickwell's own adapters on behalf of a process, so
+// that the process needs no thread for it.
+
+#pragma once
+
+#include <span>
+
+#include "profiler/launch/host_files.h"
+#include "runtime/include/preload_protocol.h"
+#include "tickwell/tickwell.h"
+
+namespace tickwell {
+
+// As tw_vm_options::describe. Where the process's memory or files cannot be
+// read, or `files` is null, the note still gives the function's file and line.
+// Threads: one at a time.
+bool DescribeFromOutside(preload::Describer describer, HostFiles* files,
+                         uint64_t id, std::span<const std::byte> note,
+                         tw_function& function);
+
+}  // namespace tickwell

@@ -1,0 +1,160 @@
+#include "profiler/launch/host_process.h"
+
+#include <fcntl.h>
+
+#include <cstring>
+
+#include "profiler/base/files.h"
+#include "profiler/launch/describers.h"
+#include "profiler/launch/proc_files.h"
+#include "profiler/record/os/linux_system.h"
+
+namespace tickwell {
+namespace {
+
+// Past this in one drain, names come from notes alone, so that one process
+// cannot hold up the others for long.
+constexpr int64_t kNamingBudgetNs = kSecondNs;
+constexpr size_t kMostWarnings = 20;
+constexpr size_t kLongestWarningBytes = 1000;
+
+}  // namespace
+
+HostProcess::HostProcess(std::shared_ptr<TreeMember> member, HostFiles files,
+                         Mapping<StreamHeader> stream, NameSources& names)
+    : member_(std::move(member)),
+      files_(std::move(files)),
+      stream_(std::move(stream)),
+      names_(names),
+      clocks_(member_->pid),
+      reader_(RingOf(*stream_, stream_.get_deleter().bytes)) {}
+
+void HostProcess::OpenSession(const SessionOptions& options) {
+  SessionOptions own = options;
+  own.pid = member_->pid;
+  own.process_name = member_->name;
+  session_ = replayer_.MakeSession(std::move(own));
+  replayer_.LimitMemory(options.memory_limit_bytes);
+  replayer_.AddSession(session_.get());
+}
+
+std::unique_ptr<Session> HostProcess::CloseSession() {
+  replayer_.RemoveSession(session_.get());
+  return std::move(session_);
+}
+
+bool HostProcess::Drain(bool is_last) {
+  naming_ns_ = 0;
+  // A process that still runs has not damaged the record that it is writing.
+  reader_.BeginRound(/*writers_are_gone=*/is_last && is_gone());
+  replayer_.Replay(reader_);
+  replayer_.Settle(header().counts, is_last);
+  WriteCodeLogs();
+  if (has_new_unknown_code_ && NowNs() >= next_view_ns_) {
+    has_new_unknown_code_ = false;
+    next_view_ns_ = NowNs() + kSecondNs;
+    names_.AddProcessWithUnknownCode(member_->pid, notice().pid,
+                                     files_.LatestView());
+  }
+  return std::exchange(has_changed_, false) || naming_ns_ != 0;
+}
+
+void HostProcess::KeepClocks(int64_t period_ns, const preload::Board& board) {
+  const int signal = notice().signal;
+  // The events send it with our rights, so it must be one that we offer.
+  const bool is_offered = board.signal != 0
+                              ? signal == board.signal
+                              : signal == SIGURG || signal == SIGWINCH;
+  const preload::HostState state = notice().state;
+  const bool is_leaving = ReasonIn(state).has_value();
+  if (state == preload::HostState::kSampled || is_leaving) {
+    const bool ticks = period_ns != 0 && is_offered && !is_leaving;
+    const size_t refused = clocks_.Keep(
+        ticks ? HostClocks::Setting{signal, period_ns, board.perf_fd}
+              : HostClocks::Setting{},
+        notice().pid);
+    if (refused != 0) header().counts.Add(Count::kThreadsOnTimer, refused);
+  }
+  if (is_leaving) header().notice.signal = 0;
+}
+
+void HostProcess::Acknowledge(bool has_flushed) {
+  if (has_flushed) header().notice.flushes = 0;
+  if (header().is_awaited != 0 && header().is_awaited.exchange(0) != 0) {
+    FutexWakeAll(header().is_awaited);
+  }
+}
+
+int64_t HostProcess::TakeSampledNs() {
+  const int64_t sampled_ns = replayer_.sampled_cpu_ns();
+  return sampled_ns - std::exchange(taken_sampled_ns_, sampled_ns);
+}
+
+bool HostProcess::is_gone() const {
+  return member_->has_ended ||
+         (notice().state != preload::HostState::kSampled &&
+          files_.HasLeftItsProgram());
+}
+
+std::string HostProcess::name() const {
+  char name[sizeof(preload::Notice::name)];
+  std::memcpy(name, notice().name, sizeof(name));
+  return {name, strnlen(name, sizeof(name))};
+}
+
+void HostProcess::WriteCodeLogs() {
+  for (size_t i = 0; i < code_logs_.size(); ++i) {
+    CodeLogFile& log = code_logs_[i];
+    if (log.unwritten.empty()) continue;
+    const std::string path =
+        names_.PathOfLog(member_->pid, static_cast<preload::CodeLog>(i));
+    const int start =
+        std::exchange(log.exists, true) ? O_APPEND : O_CREAT | O_TRUNC;
+    const Descriptor fd(open(path.c_str(), O_WRONLY | O_CLOEXEC | start, 0600));
+    if (!fd || !WriteAll(fd.get(), log.unwritten)) {
+      OnWarning(FailWithErrno("write", path).value().message +
+                "; some code has no name");
+    }
+    log.unwritten.clear();
+  }
+}
+
+bool HostProcess::Describe(VmId, Describer describer, uint64_t id,
+                           std::span<const std::byte> note,
+                           tw_function& function) {
+  const int64_t start_ns = NowNs();
+  const bool is_named = DescribeFromOutside(
+      describer, naming_ns_ < kNamingBudgetNs ? &files_ : nullptr, id, note,
+      function);
+  if (is_named) naming_ns_ += NowNs() - start_ns;
+  return is_named;
+}
+
+std::string HostProcess::SystemNameOf(ThreadKey thread) {
+  const pid_t tid = clocks_.FindThread(thread.tid, notice().pid);
+  std::string comm = tid != 0 ? ReadProcFile(fmt::format(
+                                    "/proc/{}/task/{}/comm", member_->pid, tid))
+                              : "";
+  if (!comm.empty() && !member_->has_ended && !files_.HasLeftItsProgram()) {
+    if (tid == member_->pid) main_thread_name_ = comm;
+    return comm;
+  }
+  if (thread.tid != static_cast<uint64_t>(notice().pid)) return {};
+  return !main_thread_name_.empty() ? main_thread_name_ : name();
+}
+
+void HostProcess::OnThreadStart(ThreadKey thread) {
+  clocks_.AddThread(thread.tid);
+  has_changed_ = true;
+}
+
+void HostProcess::OnWarning(const std::string& text) {
+  if (warnings_.size() < kMostWarnings)
+    warnings_.push_back(text.substr(0, kLongestWarningBytes));
+}
+
+void HostProcess::OnCodeLog(const LogCode& event) {
+  code_logs_[Index(event.log)].unwritten += event.bytes;
+}
+
+}  // namespace tickwell

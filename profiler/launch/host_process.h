@@ -1,0 +1,95 @@
+// HostProcess is the collector's side of one recorded program: it replays that
+// program's stream, which it does not trust, into a session.
+
+#pragma once
+
+#include <optional>
+
+#include "profiler/launch/host_clocks.h"
+#include "profiler/launch/name_sources.h"
+#include "profiler/launch/process_tree.h"
+#include "profiler/record/output/live_file.h"
+#include "profiler/record/replay/replayer.h"
+
+namespace tickwell {
+
+class HostProcess final : private HostAccess {
+ public:
+  HostProcess(std::shared_ptr<TreeMember> member, HostFiles files,
+              Mapping<StreamHeader> stream, NameSources& names);
+
+  // Until then its ticks are dropped.
+  void OpenSession(const SessionOptions& options);
+  // Null if none is open.
+  Session* session() { return session_.get(); }
+  std::unique_ptr<Session> CloseSession();
+
+  // Replays what has come. `is_last` says that nothing more will be read.
+  // Returns whether threads have come or gone, or names had to be looked up.
+  bool Drain(bool is_last);
+  // Gives its threads perf events, or takes them away if `period_ns` is zero.
+  void KeepClocks(int64_t period_ns, const preload::Board& board);
+  // Lets go a thread that is waiting for any of that, or for its flush.
+  void Acknowledge(bool has_flushed);
+
+  // Each says what has happened since the last call.
+  int64_t TakeSampledNs();
+  bool TakeToggle() { return header().notice.toggles.exchange(0) != 0; }
+  std::vector<std::string> TakeWarnings() {
+    return std::exchange(warnings_, {});
+  }
+
+  bool wants_flush() const { return header().notice.flushes != 0; }
+  // Whether the program has ended, or the process has gone on to another.
+  bool is_gone() const;
+  const preload::Notice& notice() const { return header().notice; }
+  TreeMember& member() const { return *member_; }
+  // Empty until the process has said it.
+  std::string name() const;
+
+  std::optional<LiveFile> file;
+
+ private:
+  StreamHeader& header() const { return *stream_; }
+  void WriteCodeLogs();
+
+  bool Describe(VmId, Describer describer, uint64_t id,
+                std::span<const std::byte> note,
+                tw_function& function) override;
+  std::string SystemNameOf(ThreadKey thread) override;
+  void AskForNotesAgain() override { ++header().note_generation; }
+  void OnModule(const HostModule& module) override {
+    names_.AddModule(module, files_);
+  }
+  void OnUnknownCode() override { has_new_unknown_code_ = true; }
+  void OnThreadStart(ThreadKey thread) override;
+  void OnThreadEnd(ThreadKey thread) override {
+    clocks_.RemoveThread(thread.tid);
+  }
+  void OnWarning(const std::string& text) override;
+  void OnCodeLog(const LogCode& event) override;
+
+  struct CodeLogFile {
+    std::string unwritten;
+    bool exists = false;
+  };
+
+  const std::shared_ptr<TreeMember> member_;
+  HostFiles files_;
+  const Mapping<StreamHeader> stream_;
+  NameSources& names_;
+  HostClocks clocks_;
+  RingReader reader_;
+  Replayer replayer_{*this};
+  std::unique_ptr<Session> session_;
+  std::array<CodeLogFile, 2> code_logs_;
+  std::vector<std::string> warnings_;
+  std::string main_thread_name_;
+  int64_t taken_sampled_ns_ = 0;
+  int64_t naming_ns_ = 0;  // In this drain.
+  int64_t next_view_ns_ = 0;
+  bool has_new_unknown_code_ = false;
+  bool has_changed_ = false;
+};
+
+}  // namespace tickwell

@@ -1,0 +1,94 @@
+// ProcessTree knows which processes descend from the command, and what CPU time
+// the kernel has charged to them, whether or not they are being sampled.
+//
+// With perf, the kernel reports each of them. Without it, `tickwell` adopts the
+// orphans, so that none can leave the tree, and looks through /proc. It then
+// misses the time of children whose parent ignores SIGCHLD.
+//
+// Threads: one, which also starts the command.
+
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "profiler/launch/tree_events.h"
+#include "profiler/launch/unsampled.h"
+
+namespace tickwell {
+
+struct TreeMember {
+  pid_t pid = 0;
+  std::string name;
+  // Nothing while it is being sampled.
+  std::optional<Unsampled> unsampled = Unsampled::kUnknown;
+  int64_t unsampled_since_ns = 0;
+  int64_t connected_ns = 0;
+  int64_t cpu_ns = 0;
+  int64_t sampled_ns = 0;
+  bool has_ended = false;
+
+  // The tree's.
+  Descriptor pidfd;
+  int64_t ended_threads_ns = 0;
+  int64_t claimed_cpu_ns = 0;
+  int64_t settled_gap_ns = 0;
+  int64_t next_inspection_ns = 0;
+  size_t birth_order = 0;
+};
+
+class ProcessTree {
+ public:
+  // Before the command starts, and after any other child of ours.
+  ProcessTree();
+  void AddCommand(pid_t pid, std::string name);
+
+  // Null for a stranger.
+  std::shared_ptr<TreeMember> Find(pid_t pid);
+  // It is not sampled until its new program has connected.
+  void NoteExec(TreeMember& member, int64_t time_ns);
+  // What a process says that it has used counts only where the kernel does not
+  // tell, and only towards whose time it was.
+  void NoteLastWord(TreeMember& member, int64_t cpu_ns);
+  // For a child of ours, just before it is waited for.
+  void NoteEnd(pid_t pid);
+
+  // Marks the members that have ended. They stay until Sweep.
+  void Poll();
+  // Has the next Poll find every new process, however much that costs.
+  void LookAgain() { next_look_ns_ = 0; }
+  void Sweep();
+  std::vector<std::shared_ptr<TreeMember>> Living() const;
+
+  // Since the last call. Poll first.
+  CpuAccount TakeAccount();
+  void AddSampled(TreeMember& member, int64_t cpu_ns);
+
+  // When one is readable, ReadEvents is overdue.
+  std::vector<int> descriptors() const;
+  void ReadEvents();
+
+ private:
+  std::shared_ptr<TreeMember> Add(pid_t pid, std::string name);
+  std::shared_ptr<TreeMember> Adopt(pid_t pid);
+  // Charges its time so far as it stands, before it is called something else.
+  void Settle(TreeMember& member);
+  void LookThroughProc();
+  void CheckLife();
+  void Inspect(TreeMember& member, int64_t now_ns);
+  int64_t TotalCpuNs();
+
+  std::unique_ptr<TreeEvents> events_;
+  bool must_look_through_proc_ = false;
+  int64_t next_look_ns_ = 0;
+  std::set<pid_t> outsiders_;
+  std::map<pid_t, std::shared_ptr<TreeMember>> members_;
+  size_t births_ = 0;
+  int64_t earlier_children_ns_ = 0;
+  int64_t swept_cpu_ns_ = 0;
+  int64_t accounted_ns_ = 0;
+  CpuAccount account_;
+};
+
+}  // namespace tickwell

@@ -1,0 +1,82 @@
+#include "profiler/record/tree/count_texts.h"
+
+namespace tickwell {
+namespace {
+
+struct CountText {
+  Count count;
+  const char* name;
+  const char* description;
+  bool is_loss = true;
+};
+
+constexpr CountText kCountTexts[] = {
+    {Count::kTicks, "ticks", "clock ticks that asked for a sample", false},
+    {Count::kEmptyTicks, "empty_ticks",
+     "clock signals that had no time to carry", false},
+    {Count::kSamples, "samples", "ticks that became samples", false},
+    {Count::kReadCalls, "read_calls",
+     "system calls made to check memory before reading it", false},
+    {Count::kRingFull, "ring_full",
+     "samples dropped because the collector fell behind"},
+    {Count::kThrottled, "throttled",
+     "ticks skipped to stay within the overhead limit; their time went to the "
+     "next sample"},
+    {Count::kThreadBusy, "thread_busy",
+     "ticks that came while the thread was in a safepoint or another sample; "
+     "their time went to the next sample"},
+    {Count::kThreadUnknown, "thread_unknown",
+     "ticks dropped because their thread was starting or ending"},
+    {Count::kTruncated, "truncated",
+     "stacks deeper than the limit; their leaf end is under [truncated]"},
+    {Count::kUnwindFailed, "unwind_failed",
+     "native stacks that could not be followed to their root; they are under "
+     "[incomplete]"},
+    {Count::kShadowStackFull, "shadow_stack_full",
+     "stacks whose leaf end did not fit the shadow stack"},
+    {Count::kWalkerDeclined, "walker_declined",
+     "samples without script frames because the VM's stack could not be read"},
+    {Count::kSafepointMissed, "safepoint_missed",
+     "samples without script frames because no safepoint came in time"},
+    {Count::kUnnamedFrames, "unnamed_frames",
+     "frames whose id the runtime did not name; they show as [unknown]"},
+    {Count::kBlockedUnreadable, "blocked_unreadable",
+     "blocked threads whose stack could not be read; they show as [blocked]"},
+    {Count::kThreadsOnTimer, "threads_on_timer",
+     "threads sampled at the timer's lower rate because perf refused them"},
+    {Count::kThreadsUnsampled, "threads_unsampled",
+     "threads not sampled because the system had no timer or memory for them"},
+    {Count::kOutOfMemory, "out_of_memory",
+     "times that the collector dropped work for lack of memory"},
+    {Count::kOverLimit, "over_limit",
+     "samples whose stack did not fit the memory limit; they are under [over "
+     "limit]"},
+    {Count::kMarkersDropped, "markers_dropped",
+     "markers that did not fit the memory limit"},
+    {Count::kMistakes, "embedder_mistakes",
+     "wrong calls by the runtime, such as an unbalanced pop or a move of "
+     "unknown code"},
+    {Count::kEventsDropped, "events_dropped",
+     "reports of code, labels or markers dropped because the collector fell "
+     "behind; some names may be missing"},
+    {Count::kDamagedRecords, "damaged_records",
+     "records that a process left unfinished or damaged"},
+    {Count::kStrangers, "strangers",
+     "connections refused because they were not from the command's processes"},
+    {Count::kUnsampledCpuNs, "unsampled_cpu_ns", "CPU time that no sample saw"},
+};
+static_assert(std::size(kCountTexts) == kCountKinds);
+
+}  // namespace
+
+std::vector<Counter> DescribeCounts(const Counts& counts) {
+  std::vector<Counter> counters;
+  for (const CountText& text : kCountTexts) {
+    if (counts[text.count] == 0) continue;
+    counters.push_back(
+        {text.name, text.description, counts[text.count], text.is_loss});
+  }
+  return counters;
+}
+
+}  // namespace tickwell

@@ -1,0 +1,23 @@
+// How the code that names Lua's and LuaJIT's functions reaches the process that
+// runs them. In that process, host_inside.cc defines these. `tickwell record`
+// links the same naming code with definitions that reach in from outside.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "tickwell/tickwell.h"
+
+namespace tickwell::lua {
+
+// Returns whether all of it could be read. `walk` may be null. Signal-safe in
+// the process itself.
+bool CopyFromHost(tw_walk* walk, uintptr_t address, void* out, size_t size);
+
+// Returns a descriptor for reading, or -1 if it is not a regular file: the
+// bytes of a pipe or a device are the program's to read.
+int OpenInHost(const std::string& path);
+
+}  // namespace tickwell::lua

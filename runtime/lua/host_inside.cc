@@ -1,0 +1,19 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "runtime/lua/host.h"
+
+namespace tickwell::lua {
+
+bool CopyFromHost(tw_walk* walk, uintptr_t address, void* out, size_t size) {
+  return (walk != nullptr ? tw_walk_read(walk, address, out, size)
+                          : tw_read(address, out, size)) != 0;
+}
+
+int OpenInHost(const std::string& path) {
+  struct stat info = {};
+  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode)) return -1;
+  return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+}  // namespace tickwell::lua
