@@ -1,5 +1,5 @@
 // The floor under any sampling profiler: the recorder's own clocks on the
-// calling thread, at 1,000 Hz, with a handler that does nothing.
+// calling thread, with a handler that does nothing.
 
 #pragma once
 
@@ -15,12 +15,12 @@ namespace tickwell::bench {
 
 class EmptyHandler {
  public:
-  explicit EmptyHandler(Engine engine) {
+  explicit EmptyHandler(Engine engine, int64_t period_ns = kMillisecondNs) {
     struct sigaction action = {};
     action.sa_sigaction = [](int, siginfo_t*, void*) {};
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(SIGURG, &action, &previous_);
-    clock_.StartTimer(gettid(), SIGURG, RealPeriods(engine, kMillisecondNs));
+    clock_.StartTimer(gettid(), SIGURG, RealPeriods(engine, period_ns));
     if (engine == Engine::kPerf) clock_.AddPerf(gettid());
   }
   EmptyHandler(const EmptyHandler&) = delete;

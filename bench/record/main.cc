@@ -1,4 +1,4 @@
-// What recording costs.  bench [alloc|trees|sample|lua|shadow]
+// What recording costs.  bench [alloc|trees|sample|lua|shadow|start|window]
 
 #include <string_view>
 
@@ -15,4 +15,6 @@ int main(int count, char** arguments) {
   if (wanted("sample")) ReportWholeSampleCost();
   if (wanted("lua")) ReportLuaSlowdown();
   if (wanted("shadow")) ReportShadowStack();
+  if (wanted("start")) ReportStartCost();
+  if (wanted("window")) ReportWindowWait();
 }

@@ -7,5 +7,7 @@ void ReportCallTrees();
 void ReportWholeSampleCost();
 void ReportLuaSlowdown();
 void ReportShadowStack();
+void ReportStartCost();
+void ReportWindowWait();
 
 }  // namespace tickwell::bench

@@ -1,5 +1,8 @@
 #include "bench/record/tick_sets.h"
 
+#include <unistd.h>
+
+#include <cstdlib>
 #include <random>
 
 #include "tests/support/findings.h"
@@ -28,16 +31,21 @@ uintptr_t AddPlace(AddCode& code) {
   return code.start + 4 * place;
 }
 
-}  // namespace
-
-TickSet RecordedTicks(std::string name,
-                      const std::vector<std::string>& command) {
+TickSet RecordedTicks(std::string name, const std::vector<std::string>& command,
+                      size_t most) {
   TickSet set = {std::move(name)};
-  const testing::Scratch scratch;
-  std::vector<std::string> words = {"record", "-o", scratch.Path("a.tw"), "--"};
+  static const testing::Scratch scratch;
+  const char* kept = getenv("BENCH_RECORDINGS");
+  const std::string path =
+      (kept != nullptr ? kept : scratch.folder()) + "/" + set.name + ".tw";
+  std::vector<std::string> words = {"record", "-o", path, "--"};
   words.insert(words.end(), command.begin(), command.end());
-  if (testing::RunTickwell(words).exit_code != 0) return set;
-  const auto found = testing::Findings::OfFile(scratch.Path("a.tw"));
+  if (access(path.c_str(), F_OK) != 0 &&
+      testing::RunTickwell(words).exit_code != 0) {
+    unlink(path.c_str());
+    return set;
+  }
+  const auto found = testing::Findings::OfFile(path);
   const Profile& profile = found.profile();
   for (const Function& function : profile.functions) {
     AddFunction(set, std::string(profile.strings[function.name]),
@@ -49,6 +57,7 @@ TickSet RecordedTicks(std::string name,
   }
   for (const Thread& thread : profile.threads) {
     for (StackId stack : thread.samples.stacks) {
+      if (set.stacks.size() == most) break;
       std::vector<uintptr_t>& frames = set.stacks.emplace_back();
       for (; stack != StackId::kEmpty; stack = profile.stacks.parent(stack)) {
         frames.push_back(addresses[Index(profile.stacks.frame(stack))]);
@@ -56,6 +65,37 @@ TickSet RecordedTicks(std::string name,
     }
   }
   return set;
+}
+
+// With some to spare, since not every millisecond has a sample.
+std::string SecondsFor(size_t ticks) {
+  return std::to_string(ticks * 12 / 10'000);
+}
+
+}  // namespace
+
+TickSet ShortCompilerTicks() {
+  return RecordedTicks("g++ on one file",
+                       {"g++", "-std=c++20", "-O2", "-S", "-o", "/dev/null",
+                        "bench/record/programs/compile_me.cc"},
+                       SIZE_MAX);
+}
+
+TickSet CompilerTicks(size_t count) {
+  return RecordedTicks(
+      "g++",
+      {"bash", "bench/record/programs/compile_for.sh", SecondsFor(count)},
+      count);
+}
+
+TickSet LinterTicks(size_t count) {
+  return RecordedTicks("luacheck",
+                       {"lua5.4", "-e",
+                        "local work = "
+                        "dofile('bench/record/programs/"
+                        "workloads.lua').luacheck\nwhile os.clock() < " +
+                            SecondsFor(count) + " do work() end"},
+                       count);
 }
 
 TickSet RandomTicks() {

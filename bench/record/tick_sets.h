@@ -2,11 +2,10 @@
 
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "profiler/record/code/code_registry.h"
+#include "profiler/record/stream/events.h"
 
 namespace tickwell::bench {
 
@@ -16,10 +15,14 @@ struct TickSet {
   std::vector<std::vector<uintptr_t>> stacks;  // Leaf first.
 };
 
-// Records the command; each function becomes a range of code, and each place in
-// it that was sampled an address with a line of its own. No stacks if it fails.
-TickSet RecordedTicks(std::string name,
-                      const std::vector<std::string>& command);
+// These are recorded at 1,000 Hz. Each function becomes a range of code, and
+// each place in it that was sampled an address with a line of its own. They
+// have no stacks if the program is not installed. If BENCH_RECORDINGS names a
+// folder, the recordings are kept there and used again.
+TickSet ShortCompilerTicks();
+TickSet CompilerTicks(size_t count);
+TickSet LinterTicks(size_t count);
+
 TickSet RandomTicks();
 TickSet WideTicks(size_t children);
 

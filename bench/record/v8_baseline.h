@@ -8,10 +8,12 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "bench/record/tick_sets.h"
+#include "profiler/record/code/code_entry.h"
 
 namespace tickwell::bench {
 
@@ -35,12 +37,17 @@ struct BaselineKey {
 class BaselineCodeMap {
  public:
   explicit BaselineCodeMap(const std::vector<AddCode>& code) {
-    for (const AddCode& range : code) {
-      const CodeEntry entry = {.name = range.function.name.c_str(),
-                               .resource_name = range.function.resource.c_str(),
-                               .line = range.function.line};
-      by_start_[range.start] = {entry, entry.GetCallUid(), &range};
-    }
+    for (const AddCode& range : code) Add(range);
+  }
+
+  // `range` need last only as long as ticks may be in it.
+  void Add(const AddCode& range) {
+    const CodeEntry entry = {.name = range.function.name.c_str(),
+                             .resource_name = range.function.resource.c_str(),
+                             .line = range.function.line};
+    by_start_.erase(by_start_.lower_bound(range.start),
+                    by_start_.lower_bound(range.start + range.length));
+    by_start_[range.start] = {entry, entry.GetCallUid(), &range};
   }
 
   BaselineKey Find(uintptr_t address) const {
@@ -108,7 +115,7 @@ class BaselineTree {
  public:
   BaselineTree() { nodes_.push_back(std::make_unique<Node>()); }
 
-  void Add(const BaselineCodeMap& code, const std::vector<uintptr_t>& stack,
+  void Add(const BaselineCodeMap& code, std::span<const uintptr_t> stack,
            int64_t weight_ns) {
     Node* node = nodes_.front().get();
     for (auto address = stack.rbegin(); address != stack.rend(); ++address) {

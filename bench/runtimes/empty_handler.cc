@@ -1,8 +1,10 @@
 // Preloaded into a runtime, to give it the clocks of a profiler but no work.
 //
-// With EMPTY_HANDLER=always, it starts the clocks and an idle thread. With
-// EMPTY_HANDLER=FILE under `tickwell record`, it stands before the recorder's
-// handler, and calls it only while the file's first byte is not zero.
+// With EMPTY_HANDLER=always, it starts the recorder's clocks. With =perf it
+// starts only a perf clock at 1,000 Hz, and with =timer only a timer at 100 Hz.
+// With EMPTY_HANDLER=FILE under `tickwell record`, it stands before the
+// recorder's handler, and calls it only while the file's first byte is not
+// zero.
 
 #include "bench/record/empty_handler.h"
 
@@ -12,7 +14,6 @@
 
 #include <cstdlib>
 #include <string_view>
-#include <thread>
 
 #include "bench/harness/handler_tap.h"
 
@@ -30,13 +31,20 @@ void Tap(int signal, siginfo_t* info, void* context) {
   const char* setting = getenv("EMPTY_HANDLER");
   if (setting == nullptr) return;
   if (std::string_view(setting) == "always") {
-    std::thread(pause).detach();
     new EmptyHandler(BestEngine());
     return;
   }
-  struct sigaction action = {};
-  sigaction(SIGURG, nullptr, &action);
-  if (action.sa_handler == SIG_DFL) return;  // This is `tickwell` itself.
+  if (std::string_view(setting) == "perf") {
+    signal(SIGURG, [](int) {});
+    OpenPerfClock(gettid(), SIGURG, kMillisecondNs);
+    return;
+  }
+  if (std::string_view(setting) == "timer") {
+    new EmptyHandler(Engine::kTimer, 10 * kMillisecondNs);
+    return;
+  }
+  if (getenv("TICKWELL_RECORD_COLLECTOR") == nullptr)
+    return;  // This is `tickwell` itself.
   const int fd = open(setting, O_RDONLY | O_CLOEXEC);
   void* flag = mmap(nullptr, 1, PROT_READ, MAP_SHARED, fd, 0);
   if (flag == MAP_FAILED) abort();

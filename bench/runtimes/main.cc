@@ -1,6 +1,7 @@
 // Each runtime's slowdown, beside an empty handler and its usual profilers.
 //
-//   bench [cpython|luajit|node]
+//   bench [cpython|lua|luajit|node]
+//   bench gaps [RUNTIME]   only the time taken from the thread
 
 #include <fmt/core.h>
 
@@ -10,17 +11,24 @@
 
 #include "bench/runtimes/known_shares.h"
 #include "bench/runtimes/slowdown.h"
+#include "bench/runtimes/time_taken.h"
 
 int main(int argc, char** argv) {
   using namespace tickwell;
   // A worker that has died is reported when it does not answer.
   signal(SIGPIPE, SIG_IGN);
-  bool is_known = false;
+  const bool only_gaps = argc > 1 && std::string_view(argv[1]) == "gaps";
+  const std::string_view only = argc > 1 + only_gaps ? argv[1 + only_gaps] : "";
+  if (!only.empty() && only != "cpython" && only != "lua" && only != "luajit" &&
+      only != "node") {
+    fmt::print(stderr, "the runtimes are cpython, lua, luajit and node\n");
+    return 2;
+  }
   try {
     const testing::Scratch scratch;
+    bench::ReportTimeTaken(only, scratch);
     for (const bench::Workload& workload : bench::Workloads(scratch)) {
-      if (argc > 1 && workload.runtime != argv[1]) continue;
-      is_known = true;
+      if (only_gaps || (!only.empty() && workload.runtime != only)) continue;
       bench::ReportSlowdown(workload, scratch);
       if (!workload.known_shares.empty()) {
         bench::ReportKnownShares(workload.known_shares, scratch);
@@ -30,7 +38,4 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "{}\n", error.what());
     return 1;
   }
-  if (is_known) return 0;
-  fmt::print(stderr, "the runtimes are cpython, luajit and node\n");
-  return 2;
 }

@@ -131,8 +131,7 @@ void ReportSlowdown(const Workload& workload, const testing::Scratch& scratch) {
   }
   Field field;
   field.Add({"plain", workload.plain});
-  field.Add({"empty handler and idle thread",
-             WithEmptyHandler(workload.plain, "always")});
+  field.Add({"empty handler", WithEmptyHandler(workload.plain, "always")});
   const size_t ours =
       field.Add(UnderTickwell(workload.plain, kRateHz, scratch));
   std::vector<std::pair<size_t, size_t>> duels;

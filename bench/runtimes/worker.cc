@@ -69,7 +69,10 @@ TurnCost Worker::Turn() {
   fputc('\n', input_);
   fflush(input_);
   std::string others;
-  for (char line[256] = ""; sscanf(line, "turn %d", &pid_) != 1;) {
+  double gaps_ns = 0;
+  double watched_ns = 1;
+  for (char line[256] = "";
+       sscanf(line, "turn %d %lf %lf", &pid_, &gaps_ns, &watched_ns) < 1;) {
     others += line;
     if (fgets(line, sizeof(line), output_) == nullptr) {
       throw std::runtime_error(program_ + " ended early: " + others);
@@ -81,7 +84,8 @@ TurnCost Worker::Turn() {
   const double waiting_ns =
       after.waiting_for_cpu_ns - before.waiting_for_cpu_ns;
   return {.cpu_seconds = (after.cpu_ns - before.cpu_ns) / 1e9,
-          .held_seconds = elapsed.count() - waiting_ns / 1e9};
+          .held_seconds = elapsed.count() - waiting_ns / 1e9,
+          .share_in_gaps = gaps_ns / watched_ns};
 }
 
 Worker::~Worker() {

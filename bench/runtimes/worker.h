@@ -2,7 +2,8 @@
 // time that it is asked to. Several can so take turns faster than the machine
 // drifts.
 //
-// Its program reads a line, works, and prints "turn PID". Failures throw
+// Its program reads a line, works, and prints "turn PID". It may add the
+// nanoseconds in gaps of its clock, and those that it watched. Failures throw
 // std::runtime_error.
 
 #pragma once
@@ -21,6 +22,7 @@ struct TurnCost {
   double cpu_seconds = 0;  // Of the main thread.
   // Also counts the time for which another process held it stopped.
   double held_seconds = 0;
+  double share_in_gaps = 0;
 };
 
 class Worker {
