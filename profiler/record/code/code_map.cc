@@ -6,10 +6,7 @@ namespace tickwell {
 
 void Code::PositionsAt(size_t offset,
                        std::vector<SourcePosition>& positions) const {
-  const auto after = std::upper_bound(
-      lines.begin(), lines.end(), offset,
-      [](size_t wanted, const tw_line& row) { return wanted < row.offset; });
-  const tw_line row = after == lines.begin() ? tw_line{} : after[-1];
+  const tw_line row = LineAt(lines, offset);
   positions.clear();
   uint32_t line = row.line;
   for (uint32_t number = row.inlined; number != 0;) {

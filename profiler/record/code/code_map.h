@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,19 @@ struct SourcePosition {
   const InternedEntry* entry;
   uint32_t line;
 };
+
+// The row that covers `offset`; zeros before the first. It has no branch to
+// mispredict, so the search's loads can be started early.
+inline tw_line LineAt(std::span<const tw_line> lines, size_t offset) {
+  if (lines.empty()) return {};
+  const tw_line* row = lines.data();
+  for (size_t left = lines.size(); left > 1; left -= left / 2) {
+    __builtin_prefetch(row + left / 4);
+    __builtin_prefetch(row + left / 2 + left / 4);
+    row += row[left / 2].offset <= offset ? left / 2 : 0;
+  }
+  return row->offset <= offset ? *row : tw_line{};
+}
 
 // Never changes once it is in a map.
 struct Code {

@@ -21,6 +21,7 @@ StackId CallTreeBuilder::Add(std::span<const RawFrame> frames, uint64_t epoch,
   // Two passes: these lookups do not depend on each other, so their cache
   // misses overlap, while each step down the tree waits for the one before.
   resolver.Trim();
+  for (size_t i = shared; i < path.size(); ++i) resolver.Prefetch(from_root[i]);
   for (size_t i = shared; i < path.size(); ++i) {
     path[i].frame = from_root[i];
     path[i].resolved = resolver.Resolve(from_root[i]);

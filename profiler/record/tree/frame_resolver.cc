@@ -7,7 +7,8 @@
 namespace tickwell {
 namespace {
 
-constexpr size_t kMaxCacheSlots = 1 << 13;
+constexpr size_t kMaxCacheSlots = 1 << 15;
+constexpr size_t kMaxCodeSlots = 1 << 13;
 constexpr size_t kMaxInlinedFrames = 1 << 16;
 constexpr size_t kMaxRememberedEntries = 1 << 16;
 
@@ -34,7 +35,8 @@ void FrameResolver::Refit() {
     inlined_.resize(1);
     std::ranges::fill(cache_, Slot{});
   }
-  if (cache_.size() == kMaxCacheSlots) return;
+  if (cache_.size() == kMaxCacheSlots || cache_.size() > profile_.frames.size())
+    return;
   const std::vector<Slot> old =
       std::exchange(cache_, std::vector<Slot>(4 * cache_.size()));
   cache_shift_ -= 2;
@@ -94,13 +96,55 @@ FrameResolver::Resolved FrameResolver::Refresh(const RawFrame& frame,
       return {ResolveRemark(Remark::kUnknown)};
     }
     resolved.frame = ResolveScript(frame, *entry);
+  } else if (const std::optional<FrameId> known = ResolveInCachedCode(frame)) {
+    resolved.frame = *known;
   } else if (const CodeMap::Hit hit = registry_.FindCode(frame); hit.code) {
     resolved = ResolveCode(**hit.code, hit.offset);
+    CacheCode(frame, hit, resolved.frame);
   } else {
     resolved.frame = ResolveNative(frame);
   }
   slot = {frame, registry_.epoch() + 1, resolved};
   return resolved;
+}
+
+std::optional<FrameId> FrameResolver::ResolveInCachedCode(
+    const RawFrame& frame) {
+  const CodeSlot& code = CodeSlotOf(frame.value);
+  // Any change to that code has marked all of its pages.
+  if (frame.value - code.start >= code.length ||
+      frame.kind == FrameKind::kPinnedCode ||
+      code.epoch <= registry_.ChangedAt(frame)) {
+    return std::nullopt;
+  }
+  const tw_line row =
+      LineAt({code.lines, code.line_count}, frame.value - code.start);
+  if (row.inlined != 0) return std::nullopt;
+  return profile_.frames.Intern({.function = code.function,
+                                 .line = row.line,
+                                 .category = code.category,
+                                 .subcategory = code.subcategory});
+}
+
+void FrameResolver::CacheCode(const RawFrame& raw, const CodeMap::Hit& hit,
+                              FrameId resolved) {
+  const Code& code = **hit.code;
+  if (raw.kind == FrameKind::kPinnedCode ||
+      (code.length | code.lines.size()) > UINT32_MAX)
+    return;
+  if (code_cache_.size() < std::min(kMaxCodeSlots, profile_.functions.size())) {
+    code_cache_ = std::vector<CodeSlot>(4 * code_cache_.size());
+    code_cache_shift_ -= 2;
+  }
+  const Frame& frame = profile_.frames[resolved];
+  CodeSlotOf(raw.value) = {raw.value - hit.offset,
+                           registry_.epoch() + 1,
+                           code.lines.data(),
+                           static_cast<uint32_t>(code.length),
+                           static_cast<uint32_t>(code.lines.size()),
+                           frame.function,
+                           frame.subcategory,
+                           frame.category};
 }
 
 FrameId FrameResolver::ResolveScript(const RawFrame& frame,

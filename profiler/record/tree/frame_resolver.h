@@ -38,6 +38,9 @@ class FrameResolver {
     return Refresh(frame, slot);
   }
 
+  // Starts the load that Resolve would wait for.
+  void Prefetch(const RawFrame& frame) { __builtin_prefetch(&SlotOf(frame)); }
+
   // The stack in which `caller` has called a frame, and what is inlined there.
   [[gnu::always_inline]] StackId Push(StackId caller, const Resolved& frame) {
     const StackId stack = profile_.stacks.Intern(caller, frame.frame);
@@ -50,7 +53,9 @@ class FrameResolver {
       Refit();
   }
   size_t cache_bytes() const {
-    return cache_.size() * sizeof(Slot) + inlined_.capacity() * sizeof(FrameId);
+    return cache_.size() * sizeof(Slot) +
+           code_cache_.size() * sizeof(CodeSlot) +
+           inlined_.capacity() * sizeof(FrameId);
   }
 
   // From now on only Follow may be used with frames other than remarks, so that
@@ -64,6 +69,19 @@ class FrameResolver {
     RawFrame frame;
     uint64_t epoch;  // The first in which the answer may be stale; 0 if empty.
     Resolved resolved;
+  };
+
+  // All that a new address needs of code that was met lately, in place of a
+  // search of the code map and a chain of its pointers.
+  struct CodeSlot {
+    uintptr_t start;
+    uint64_t epoch;  // As in a Slot.
+    const tw_line* lines;
+    uint32_t length;
+    uint32_t line_count;
+    FunctionId function;
+    StringId subcategory;
+    Category category;
   };
 
   struct KnownModule {
@@ -83,10 +101,18 @@ class FrameResolver {
     return cache_[RawFrameTraits::Hash(frame) * 0x9e3779b97f4a7c15 >>
                   cache_shift_];
   }
+  CodeSlot& CodeSlotOf(uintptr_t address) {
+    constexpr int kStretchBits = 10;
+    return code_cache_[(address >> kStretchBits) * 0x9e3779b97f4a7c15 >>
+                       code_cache_shift_];
+  }
   std::span<const FrameId> InlinedOf(const Resolved& frame) const {
     return {&inlined_[frame.inlined] + 1, Index(inlined_[frame.inlined])};
   }
   void Refit();
+  std::optional<FrameId> ResolveInCachedCode(const RawFrame& frame);
+  void CacheCode(const RawFrame& frame, const CodeMap::Hit& hit,
+                 FrameId resolved);
   StackId PushInlined(StackId stack, const Resolved& frame);
   bool IsKnown(const RawFrame& frame);
   bool IsKnown(const InternedEntry& entry) const;
@@ -107,6 +133,8 @@ class FrameResolver {
   std::vector<Slot> cache_{size_t{1} << kFirstCacheBits};
   int cache_shift_ = 64 - kFirstCacheBits;
   size_t misses_ = 0;
+  std::vector<CodeSlot> code_cache_{2};
+  int code_cache_shift_ = 63;
   bool is_frozen_ = false;
   // Lists of frames, each after its length.
   std::vector<FrameId> inlined_ = {FrameId{0}};
