@@ -132,8 +132,11 @@ TEST_F(RecordTest, AProgramThatMayWriteNoFileRunsOn) {
 
 TEST_F(RecordTest, MimallocIsKeptOutOfALimitedAddressSpace) {
   const auto has_mimalloc = [&](const char* limit_kb) {
-    const Outcome run = Record(
-        {"sh", "-c", "ulimit -v $0; exec cat /proc/self/maps", limit_kb});
+    const Outcome run =
+        Record({"sh", "-c",
+                "ulimit -v $0; exec lua5.4 -e "
+                "'print(io.open(\"/proc/self/maps\"):read(\"a\"))'",
+                limit_kb});
     EXPECT_TRUE(Has(run.out, "libtickwell.so")) << run.err;
     return Has(run.out, "libmimalloc");
   };

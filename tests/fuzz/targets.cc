@@ -7,8 +7,8 @@ namespace tickwell::fuzz {
 
 std::vector<Target> AllTargets() {
   std::vector<Target> all;
-  for (const auto& group :
-       {ProfileTargets(), BinaryTargets(), TextTargets(), HeapTargets()}) {
+  for (const auto& group : {ProfileTargets(), BinaryTargets(), TextTargets(),
+                            HeapTargets(), StreamTargets()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

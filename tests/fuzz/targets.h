@@ -25,6 +25,7 @@ std::vector<Target> ProfileTargets();
 std::vector<Target> BinaryTargets();
 std::vector<Target> TextTargets();
 std::vector<Target> HeapTargets();
+std::vector<Target> StreamTargets();
 
 // Aborts, printing `fault`, unless it is empty.
 void RequireNo(std::string_view fault);

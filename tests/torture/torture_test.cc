@@ -1,48 +1,20 @@
-// Plays each scene of programs/host.cc on both engines: briefly, or with
-// TORTURE_SAMPLES set, until that many samples have been taken.
+// The scenes under profiles that the host starts itself.
 
-#include <gtest/gtest.h>
-
-#include <cstdlib>
-#include <sstream>
-
-#include "tests/support/process.h"
+#include "tests/torture/playing.h"
 
 namespace tickwell::testing {
 namespace {
 
-constexpr int kExitPassed = 42;
 constexpr int kExitNoEngine = 77;
-
-std::vector<std::string> SceneNames() {
-  std::vector<std::string> names;
-  std::istringstream lines(RunProgram({"tests/torture/host"}).out);
-  for (std::string name; lines >> name;) {
-#if defined(__SANITIZE_ADDRESS__)
-    // A sanitizer takes mimalloc's place, and its own allocator does not
-    // survive a fork among threads.
-    if (name.starts_with("failing_allocations") || name == "fork" ||
-        name == "exit")
-      continue;
-#endif
-    names.push_back(name);
-  }
-  return names;
-}
 
 // Returns the samples taken, or nothing if the machine forbids the engine.
 std::optional<uint64_t> Play(const std::string& scene, const char* engine,
                              const char* seconds) {
   SCOPED_TRACE(scene + " on " + engine);
   const Scratch scratch;
-  RunOptions options;
-  if (scene.starts_with("failing_allocations")) {
-    options.environment = {"LD_PRELOAD=" +
-                           AbsolutePath("tests/torture/failing_mimalloc.so")};
-  }
   const Outcome run = RunProgram(
       {"tests/torture/host", scene, engine, seconds, scratch.folder()},
-      options);
+      OptionsFor(scene));
   if (run.exit_code == kExitNoEngine) return std::nullopt;
   EXPECT_EQ(run.exit_code, kExitPassed);
   EXPECT_EQ(run.err, "");
@@ -67,23 +39,7 @@ TEST(LateHostTest, LoadsAndUnloadsTheLibrary) {
   }
 }
 
-TEST(LongTortureTest, TakesTheSamplesAskedFor) {
-  const char* asked = getenv("TORTURE_SAMPLES");
-  const uint64_t wanted = asked != nullptr ? std::stoull(asked) : 20;
-  uint64_t taken = 0;
-  while (taken < wanted && !HasFailure()) {
-    for (const std::string& scene : SceneNames()) {
-      if (asked == nullptr && taken >= wanted) break;
-      taken +=
-          Play(scene, "perf", asked != nullptr ? "10" : "0.25").value_or(0);
-      taken +=
-          Play(scene, "timer", asked != nullptr ? "2" : "0.25").value_or(0);
-    }
-    printf("%lu samples\n", taken);
-    fflush(stdout);
-  }
-  EXPECT_GE(taken, wanted);
-}
+TEST(LongTortureTest, TakesTheSamplesAskedFor) { PlayUntilEnough(Play); }
 
 }  // namespace
 }  // namespace tickwell::testing

@@ -60,7 +60,8 @@ TEST(CodeMapTest, AgreesWithAByteForByteModel) {
       std::fill_n(&model[start], code->length, code);
     };
     for (int step = 0; step < 200; ++step) {
-      SCOPED_TRACE(testing::Message() << "seed " << seed << ", step " << step);
+      SCOPED_TRACE(::testing::Message()
+                   << "seed " << seed << ", step " << step);
       const size_t at = 1 + random() % kSpace;
       const size_t to = 1 + random() % kSpace;
       const std::shared_ptr<const Code> there = model[at];

@@ -1,5 +1,6 @@
 #include "profiler/record/tree/session.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <map>
@@ -29,7 +30,7 @@ WeightsByStack WeightsOf(const Profile& profile) {
 
 TEST(SessionTest, AgreesWithAListOfStacksWhileIdsAreReused) {
   for (uint64_t seed = 0; seed < 6; ++seed) {
-    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    SCOPED_TRACE(::testing::Message() << "seed " << seed);
     std::mt19937_64 random(seed);
     CodeRegistry registry;
     const VmId vm{1};

@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "profiler/record/stream/stream.h"
 #include "tests/runtime/api/host.h"
 
 namespace tickwell::testing {
@@ -312,11 +313,13 @@ TEST(RingTest, EveryTickIsASampleOrCountedAsDropped) {
   const tw::Profile profile =
       tw::StartProfile({.flags = TW_PROFILE_NO_THREAD | TW_PROFILE_NO_TIMELINE,
                         .engine = TW_ENGINE_MANUAL});
-  for (int i = 0; i < 5000; ++i) SampleHere();
+  // Each has more than 100 bytes.
+  const uint64_t ticks = RingBytesFor(1024) / 100;
+  for (uint64_t i = 0; i < ticks; ++i) SampleHere();
   const Findings found = Finish(profile);
   EXPECT_GT(found.Count("ring_full"), 0U);
-  EXPECT_EQ(found.Count("ticks"), 5000U);
-  EXPECT_EQ(found.weight() + found.Count("ring_full"), 5000);
+  EXPECT_EQ(found.Count("ticks"), ticks);
+  EXPECT_EQ(found.weight() + found.Count("ring_full"), ticks);
   const Samples& samples = found.profile().threads.at(0).samples;
   EXPECT_EQ(samples.size(), 1U);
   EXPECT_TRUE(samples.times_ns.empty());

@@ -3,6 +3,8 @@
 //   host                               lists the scenes
 //   host SCENE ENGINE SECONDS FOLDER   prints the samples taken, and exits 42
 //
+// With the engine "manual", the ticks come from `tickwell record` instead.
+//
 // Every round must give the result that it gave before, and every signal must
 // end as a sample or in a counter.
 
@@ -51,6 +53,7 @@ void MaskTicks(int how) {
   sigset_t ticks;
   sigemptyset(&ticks);
   sigaddset(&ticks, SIGURG);
+  sigaddset(&ticks, SIGWINCH);
   pthread_sigmask(how, &ticks, nullptr);
 }
 
@@ -106,6 +109,11 @@ int Play(const Scene& scene, uint32_t engine, double seconds) {
   if (tw::StartProfile({.engine = engine, .signal = SIGWINCH}) == nullptr)
     return kExitNoEngine;
   if (scene.prepare != nullptr) scene.prepare(options);
+  const bool is_recorded = engine == TW_ENGINE_MANUAL;
+  if (is_recorded) {
+    options.engine = engine;
+    options.mode = TW_MODE_CPU;
+  }
   Results expected;
   for (size_t seed = 0; seed < expected.size(); ++seed)
     expected[seed] = scene.round(seed);
@@ -123,7 +131,7 @@ int Play(const Scene& scene, uint32_t engine, double seconds) {
   }
   Require((stopped == TW_OK) == (options.path == nullptr),
           "a failed write is reported");
-  printf("%lu\n", CheckCounts(profile.get()));
+  if (!is_recorded) printf("%lu\n", CheckCounts(profile.get()));
   return kExitPassed;
 }
 
@@ -159,7 +167,9 @@ int main(int count, char** arguments) {
       scratch_folder = arguments[4];
       return Play(scene,
                   std::string_view(arguments[2]) == "perf" ? TW_ENGINE_PERF
-                                                           : TW_ENGINE_TIMER,
+                  : std::string_view(arguments[2]) == "timer"
+                      ? TW_ENGINE_TIMER
+                      : TW_ENGINE_MANUAL,
                   seconds);
     }
   }

@@ -139,7 +139,8 @@ uint64_t BlockSignalsRound(uint64_t seed) {
 thread_local volatile sig_atomic_t own_signals = 0;
 
 // The host profiles itself with SIGPROF, and sends itself the ticks' signal.
-void HandleOwnSignals(tw_profile_options&) {
+void HandleOwnSignals(tw_profile_options& options) {
+  options.signal = SIGURG;  // By default, the ticks would move aside.
   signal(SIGPROF, [](int) {
     const int saved_errno = errno;
     Churn(1, 100);
