@@ -1,6 +1,6 @@
-// FlatMap and OrderedMap: open-addressing hash maps. An OrderedMap iterates in
-// insertion order. internal/table.h and internal/owner.h list the members that
-// they share with sets, and traits.h says how to describe a key.
+// FlatMap, OrderedMap and SmallMap: open-addressing hash maps. An OrderedMap
+// iterates in insertion order. internal/table.h and internal/owner.h list the
+// members that they share with sets, and traits.h says how to describe a key.
 
 #pragma once
 
@@ -18,7 +18,7 @@ namespace tickwell {
 namespace table_internal {
 
 template <typename K, typename V, typename T, typename A, TableMode kTableMode,
-          bool kInOrder>
+          bool kInOrder, bool kOneInside = false>
 struct MapConfig {
   using Key = K;
   using Value = V;
@@ -29,6 +29,7 @@ struct MapConfig {
   using Allocator = A;
   static constexpr TableMode kMode = kTableMode;
   static constexpr bool kOrdered = kInOrder;
+  static constexpr bool kSmall = kOneInside;
 
   static constexpr bool NothrowMove() {
     return std::is_nothrow_move_constructible_v<K> &&
@@ -87,7 +88,7 @@ class MapTable : public Table<Config> {
 
   template <typename Query = Key, typename Value = mapped_type>
   std::pair<iterator, bool> insert_or_assign(Query&& query, Value&& value) {
-    const auto prepared = this->find_or_prepare(query);
+    auto prepared = this->find_or_prepare(query);
     if (prepared.found()) {
       prepared.position()->second = std::forward<Value>(value);
       return {prepared.position(), false};
@@ -100,7 +101,7 @@ class MapTable : public Table<Config> {
   // Assigns only to a key that is present, and says whether it was.
   template <typename Query = Key, typename Value = mapped_type>
   bool update(const Query& query, Value&& value) {
-    const iterator position = this->find(query);
+    iterator position = this->find(query);
     if (position == this->end()) return false;
     position->second = std::forward<Value>(value);
     return true;
@@ -113,7 +114,7 @@ class MapTable : public Table<Config> {
 
   template <typename Query = Key>
   const mapped_type& at(const Query& query) const {
-    const const_iterator position = this->find(query);
+    const_iterator position = this->find(query);
     if (position == this->end()) Throw<std::out_of_range>("no such key");
     return position->second;
   }
@@ -136,5 +137,13 @@ template <typename Key, typename Value, typename Traits = DefaultTraits<Key>,
           TableMode kMode = kDefaultTableMode>
 using OrderedMap = table_internal::MapTable<
     table_internal::MapConfig<Key, Value, Traits, Allocator, kMode, true>>;
+
+// Keeps a lone element inside the object, so moving or swapping the table
+// invalidates iterators and references.
+template <typename Key, typename Value, typename Traits = DefaultTraits<Key>,
+          typename Allocator = std::allocator<std::pair<const Key, Value>>,
+          TableMode kMode = kDefaultTableMode>
+using SmallMap = table_internal::MapTable<table_internal::MapConfig<
+    Key, Value, Traits, Allocator, kMode, false, true>>;
 
 }  // namespace tickwell

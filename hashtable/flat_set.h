@@ -1,6 +1,6 @@
-// FlatSet and OrderedSet: open-addressing hash sets. An OrderedSet iterates in
-// insertion order. internal/table.h and internal/owner.h list their members,
-// and traits.h says how to describe a key.
+// FlatSet, OrderedSet and SmallSet: open-addressing hash sets. An OrderedSet
+// iterates in insertion order. internal/table.h and internal/owner.h list their
+// members, and traits.h says how to describe a key.
 
 #pragma once
 
@@ -16,7 +16,7 @@ namespace tickwell {
 namespace table_internal {
 
 template <typename K, typename T, typename A, TableMode kTableMode,
-          bool kInOrder>
+          bool kInOrder, bool kOneInside = false>
 struct SetConfig {
   using Key = K;
   using Slot = K;
@@ -26,6 +26,7 @@ struct SetConfig {
   using Allocator = A;
   static constexpr TableMode kMode = kTableMode;
   static constexpr bool kOrdered = kInOrder;
+  static constexpr bool kSmall = kOneInside;
 
   static constexpr bool NothrowMove() {
     return std::is_nothrow_move_constructible_v<K>;
@@ -54,5 +55,13 @@ template <typename Key, typename Traits = DefaultTraits<Key>,
           TableMode kMode = kDefaultTableMode>
 using OrderedSet = table_internal::Table<
     table_internal::SetConfig<Key, Traits, Allocator, kMode, true>>;
+
+// Keeps a lone element inside the object, so moving or swapping the table
+// invalidates iterators and references.
+template <typename Key, typename Traits = DefaultTraits<Key>,
+          typename Allocator = std::allocator<Key>,
+          TableMode kMode = kDefaultTableMode>
+using SmallSet = table_internal::Table<
+    table_internal::SetConfig<Key, Traits, Allocator, kMode, false, true>>;
 
 }  // namespace tickwell

@@ -12,20 +12,19 @@
 #include <string_view>
 #include <type_traits>
 
+#include "tickwell/hashtable/internal/mix.h"
+
 namespace tickwell {
 namespace table_internal {
 
 // The fractional parts of the golden ratio and of the roots of 3, 7 and 11.
-inline constexpr uint64_t kGolden = 0x9e3779b97f4a7c15;
+inline constexpr uint64_t kGolden = TWI_GOLDEN;
 inline constexpr uint64_t kRoot3 = 0xbb67ae8584caa73b;
 inline constexpr uint64_t kRoot7 = 0xa54ff53a5f1d36f1;
 inline constexpr uint64_t kRoot11 = 0x510e527fade682d1;
 
-// Both halves of the product, so that high input bits reach low output bits.
-[[gnu::always_inline]] constexpr uint64_t Fold(uint64_t a, uint64_t b) {
-  __extension__ using Wide = unsigned __int128;
-  const Wide product = Wide{a} * b;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+[[gnu::always_inline]] inline uint64_t Fold(uint64_t a, uint64_t b) {
+  return twi_fold(a, b);
 }
 
 template <typename Word>
@@ -86,7 +85,14 @@ inline uint64_t AbsorbLong(const char* bytes, size_t size, uint64_t seed) {
                                               std::string_view b) {
   const size_t size = a.size();
   if (size != b.size()) return false;
-  if (size > 16) return std::memcmp(a.data(), b.data(), size) == 0;
+  if (size > 16) {
+    if (size > 32) return std::memcmp(a.data(), b.data(), size) == 0;
+    const auto differs = [&](size_t at) {
+      return Load<uint64_t>(a.data() + at) ^ Load<uint64_t>(b.data() + at);
+    };
+    return (differs(0) | differs(8) | differs(size - 16) | differs(size - 8)) ==
+           0;
+  }
   const ShortString x = LoadShort(a.data(), size);
   const ShortString y = LoadShort(b.data(), size);
   return ((x.front ^ y.front) | (x.back ^ y.back)) == 0;
@@ -95,6 +101,14 @@ inline uint64_t AbsorbLong(const char* bytes, size_t size, uint64_t seed) {
 template <typename T>
 concept WordLike = (std::is_integral_v<T> || std::is_enum_v<T> ||
                     std::is_pointer_v<T>)&&sizeof(T) <= sizeof(uint64_t);
+
+__extension__ using Signed128 = __int128;
+__extension__ using Unsigned128 = unsigned __int128;
+
+template <typename T>
+concept TwoWords = std::is_same_v<T, Signed128> ||
+    std::is_same_v<T, Unsigned128> ||
+    (std::is_enum_v<T> && sizeof(T) == sizeof(Unsigned128));
 
 template <WordLike T>
 [[gnu::always_inline]] inline uint64_t ToWord(T value) {
@@ -129,6 +143,10 @@ inline uint64_t HashValues(const Values&... values) noexcept {
   const auto add = [&state]<typename Value>(const Value& value) {
     if constexpr (in::WordLike<Value>) {
       state = in::Fold(state ^ in::ToWord(value), in::kRoot3);
+    } else if constexpr (in::TwoWords<Value>) {
+      const auto wide = static_cast<in::Unsigned128>(value);
+      state = in::Fold(state ^ static_cast<uint64_t>(wide), in::kRoot3);
+      state = in::Fold(state ^ static_cast<uint64_t>(wide >> 64), in::kRoot3);
     } else {
       state = HashBytes(value, state);
     }

@@ -9,6 +9,8 @@ enum class TableMode {
   kPlain,    // No extra bytes and no extra instructions.
   kStats,    // Keeps statistics.
   kChecked,  // Keeps statistics, and aborts with a message on misuse.
+  // Keeps statistics once TICKWELL_STATS or EnableTableStats() asks for them.
+  kOnRequest,
 };
 
 #if defined(TICKWELL_STATS) && !TICKWELL_STATS

@@ -40,6 +40,13 @@ struct DefaultTraits<Key> {
   static bool IsMatch(Key query, Key key) noexcept { return query == key; }
 };
 
+// 128-bit integers and enums, of which std::hash keeps only the low half.
+template <table_internal::TwoWords Key>
+struct DefaultTraits<Key> {
+  static uint64_t Hash(Key key) noexcept { return HashValues(key); }
+  static bool IsMatch(Key query, Key key) noexcept { return query == key; }
+};
+
 template <>
 struct DefaultTraits<std::string_view> {
   [[gnu::always_inline]] static uint64_t Hash(std::string_view key,

@@ -51,7 +51,7 @@ struct TableStats {
   // keys cannot sway them.
   LookupStats insertions;
 
-  // Entry i is for growth to 15 << i slots.
+  // Entry i is for growth to 15 << i slots. Growth to 7 has none.
   GrowthStats growth[kSteps];
 
   // The bits seen set, and seen clear, in the hashes of inserted keys.

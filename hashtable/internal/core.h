@@ -1,5 +1,5 @@
 // Core is the open-addressing table under every set and map: lookup, insertion,
-// erasure and rebuilding. group.h and layout.h explain the bytes.
+// erasure and rebuilding. group.h and state.h explain the bytes.
 //
 // Threads: any number of readers, or one writer.
 // Failure: if allocation, hashing, comparison or a constructor throws, the
@@ -10,15 +10,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <stdexcept>
 #include <type_traits>
 #include <utility>
 
 #include "tickwell/hashtable/hash.h"
 #include "tickwell/hashtable/internal/iterator.h"
-#include "tickwell/hashtable/internal/layout.h"
 #include "tickwell/hashtable/internal/memory.h"
 #include "tickwell/hashtable/internal/monitor.h"
-#include "tickwell/hashtable/internal/sizing.h"
+#include "tickwell/hashtable/internal/storage.h"
+#include "tickwell/hashtable/internal/type_name.h"
 
 namespace tickwell::table_internal {
 
@@ -33,8 +34,8 @@ concept Hashes = SaltsItself<Traits, Query> ||
   traits.Hash(query);
 };
 
-// `Config` gives Key, Slot, Traits, Allocator, kOrdered, kMode, KeyOf(slot),
-// and Movable(slot): what a slot is moved from.
+// `Config` gives Key, Slot, Traits, Allocator, kOrdered, kSmall, kMode,
+// KeyOf(slot), and Movable(slot): what a slot is moved from.
 template <typename Config>
 class Core {
  public:
@@ -52,7 +53,36 @@ class Core {
   Core(const Traits& key_traits, const Allocator& slot_allocator)
       : traits(key_traits), allocator(slot_allocator) {}
   Core(const Core&) = delete;
-  ~Core() { Discard(layout); }
+  [[gnu::always_inline]] ~Core() {
+    if (HoldsInside()) {
+      AllocatorTraits::destroy(allocator, Inside());
+    } else {
+      Discard(state());
+    }
+  }
+
+  // While HoldsInside(), only its `packed` may be used.
+  [[gnu::always_inline]] twi_state& state() { return storage_.state; }
+  [[gnu::always_inline]] const twi_state& state() const {
+    return storage_.state;
+  }
+
+  // Whether this is a small table with its one element in the object.
+  [[gnu::always_inline]] bool HoldsInside() const {
+    return Config::kSmall && twi_form(&state()) == TWI_NO_BLOCK && size() != 0;
+  }
+  // Whether the next element would go there. A salt would be overwritten.
+  [[gnu::always_inline]] bool HasRoomInside() const {
+    return Config::kSmall && twi_form(&state()) == TWI_NO_BLOCK &&
+           size() == 0 && state().salt == 0;
+  }
+
+  [[gnu::always_inline]] size_t size() const { return twi_size(&state()); }
+  [[gnu::always_inline]] uint32_t salt() const {
+    return HoldsInside() ? 0 : state().salt;
+  }
+  // Of the block.
+  size_t capacity() const { return HoldsInside() ? 0 : twi_capacity(&state()); }
 
   // The hash as the traits give it.
   template <typename Query>
@@ -65,7 +95,19 @@ class Core {
     }
   }
   [[gnu::always_inline]] static uint64_t Mix(uint64_t raw, uint64_t with_salt) {
-    return SaltsItself<Traits, Key> ? raw : Fold(raw ^ with_salt, kGolden);
+    return SaltsItself<Traits, Key> ? raw : twi_mix(raw, with_salt);
+  }
+
+  template <typename Query>
+  [[gnu::always_inline]] uint64_t HashOf(const Query& query,
+                                         uint64_t with_salt) const {
+    return Mix(RawHash(query, with_salt), with_salt);
+  }
+
+  template <typename Query>
+  [[gnu::always_inline]] Cursor FindInside(const Query& query) const {
+    return traits.IsMatch(query, Config::KeyOf(*Inside())) ? CursorInside()
+                                                           : Cursor();
   }
 
   // Inlines only the lookups that have no collision, which are nearly all. The
@@ -74,77 +116,87 @@ class Core {
   [[gnu::always_inline]] Cursor Find(const Query& query, uint64_t hash) const {
     constexpr Outcome kAbsent =
         kForInsert ? Outcome::kInsertion : Outcome::kMiss;
-    const size_t position = layout.FirstGroup(hash);
-    Group& group = layout.groups[position];
-    const SlotMask candidates = group.Candidates(hash);
-    if (candidates != 0) {
-      Slot* slots = SlotAt(layout, {position, 0});
-      // Runs speculatively, while the control bytes are still on their way.
-      __builtin_prefetch(slots);
-      const size_t index = FirstSlot(candidates);
-      if (traits.IsMatch(query, Config::KeyOf(slots[index]))) [[likely]] {
+    twi_group* group = twi_home(&state(), hash);
+    const uint32_t matches = twi_matches(group, hash);
+    if ((matches & TWI_ALL_SLOTS) != 0) {
+      Cursor first(state(), {group, twi_first_slot(matches)});
+      twi_prefetch_slots(SlotsOf<Slot>(state(), group),
+                         Memory::kShape.slot_bytes);
+      if (traits.IsMatch(query, Config::KeyOf(*first.slot))) [[likely]] {
         monitor.Looked(Outcome::kHit, 0, 0);
-        return Cursor(layout, slots + index, group.bytes + index);
+        return first;
       }
-    } else if (!group.Overflowed(hash)) [[likely]] {
+    } else if (!twi_overflowed(group, hash)) [[likely]] {
       monitor.Looked(kAbsent, 0, 0);
       return Cursor();
     }
-    const auto [slot, tag] = FindFurther<kAbsent>(query, hash);
-    return slot == nullptr ? Cursor() : Cursor(layout, slot, tag);
+    const twi_place place = FindFurther<kAbsent, Query>(query, hash);
+    return place.group == nullptr ? Cursor() : Cursor(state(), place);
   }
 
   // Constructs an element whose key is known to be absent.
   template <typename... Args>
   [[gnu::always_inline]] Cursor Insert(uint64_t raw_hash, Args&&... args) {
-    monitor.BeforeChange();
-    // Whether this insertion rebuilds is luck, which a check must not rely on.
-    if (size >= sizing.reserved) monitor.InvalidateIterators();
-    if (size >= sizing.review_at) [[unlikely]] {
+    monitor.BeforeInsertion(size());
+    if constexpr (Config::kSmall) {
+      if (HasRoomInside()) return ConstructInside(std::forward<Args>(args)...);
+    }
+    const uint64_t hash = Mix(raw_hash, salt());
+    twi_place place;
+    if (HoldsInside() || !twi_find_room(&state(), hash, &place)) [[unlikely]] {
       // The arguments may refer to elements, so they are used before any moves.
       Slot element = std::make_obj_using_allocator<Slot>(
           allocator, std::forward<Args>(args)...);
-      const Place place = ReviewAndAdopt(element);
-      return CursorAt<Cursor>(layout, place);
+      place = MakeRoomAndAdopt(element, raw_hash);
+      return Cursor(state(), place);
     }
-    return CursorAt<Cursor>(layout,
-                            Construct(raw_hash, std::forward<Args>(args)...));
+    Cursor cursor(state(), place);
+    AllocatorTraits::construct(allocator, cursor.slot,
+                               std::forward<Args>(args)...);
+    if constexpr (Config::kOrdered) cursor.ring.Append(cursor.position);
+    twi_occupy(&state(), place, hash);
+    monitor.Inserted(raw_hash, *place.group, size());
+    return cursor;
   }
 
   [[gnu::always_inline]] void Erase(const Cursor& cursor) {
     monitor.BeforeChange();
-    if constexpr (Config::kOrdered) layout.Unlink(cursor.position);
-    if (--size < sizing.shrink_below) [[unlikely]] {
-      sizing.review_at = 0;
-    }
-    sizing.reserved = 0;
-    monitor.Erased(cursor.control(), size);
-    cursor.tag() = 0;
+    if (HoldsInside()) return EraseInside();
+    if constexpr (Config::kOrdered) cursor.ring.Unlink(cursor.position);
+    twi_vacate(&state(), cursor.place());
+    monitor.Erased(*cursor.place().group, size());
     AllocatorTraits::destroy(allocator, cursor.slot);
   }
 
-  Cursor First() const { return size == 0 ? Cursor() : Cursor::First(layout); }
+  [[gnu::always_inline]] Cursor First() const {
+    if (HoldsInside()) return CursorInside();
+    return size() == 0 ? Cursor() : Cursor::First(state());
+  }
 
   void Clear() {
     monitor.BeforeChange();
     monitor.InvalidateIterators();
     monitor.Cleared();
-    if (layout.slots == nullptr) return;
-    DestroyElements(layout);
-    layout.Reset(Config::kOrdered);
-    size = 0;
-    sizing.Restart(layout.group_count(), 0);
+    if (HoldsInside()) return EraseInside();
+    DestroyElements(state());
+    twi_clear(&state());
+    ResetOrder(state());
   }
 
-  size_t GroupsFor(size_t count) const {
-    return sizing.GroupsFor(count, Memory::kMaxGroups);
+  static size_t MaxCapacity() { return twi_max_capacity(Memory::kShape); }
+  static size_t Checked(size_t wanted) {
+    if (wanted > MaxCapacity()) Throw<std::length_error>("table too large");
+    return wanted;
   }
-  uint64_t NextSalt() const {
-    return sizing.NextSalt(salt, layout.group_count());
+  size_t CapacityFor(size_t count) const {
+    return Checked(twi_capacity_for(&state(), count, MaxCapacity()));
   }
 
-  void Rebuild(size_t groups, uint64_t new_salt) {
-    RebuildWith(nullptr, 0, groups, new_salt);
+  // The salt is the table's own choice, unless one is given.
+  void Rebuild(size_t new_capacity, uint32_t new_salt = 0) {
+    if (HoldsInside()) MoveOutside();
+    if (new_salt == 0) new_salt = twi_next_salt(&state(), new_capacity);
+    RebuildWith(nullptr, 0, new_capacity, new_salt);
   }
 
   template <typename Visit>
@@ -154,17 +206,17 @@ class Core {
 
   // Everything but the traits and the allocator.
   void SwapContents(Core& other) noexcept {
-    std::swap(layout, other.layout);
-    std::swap(salt, other.salt);
-    std::swap(size, other.size);
-    std::swap(sizing, other.sizing);
+    Storage<Config> spare;
+    MoveStorage(storage_, spare);
+    MoveStorage(other.storage_, storage_);
+    MoveStorage(spare, other.storage_);
     monitor.Swap(other.monitor);
   }
 
-  Layout layout;
-  uint64_t salt = 0;
-  size_t size = 0;
-  Sizing sizing;
+ private:
+  Storage<Config> storage_;
+
+ public:
   [[no_unique_address]] Traits traits;
   [[no_unique_address]] Allocator allocator;
   [[no_unique_address]] Watcher monitor;
@@ -176,8 +228,13 @@ class Core {
   }
 
   static const char* Name() {
-    if constexpr (requires { Traits::Name(); }) return Traits::Name();
-    return "unnamed";
+    if constexpr (requires { Traits::Name(); }) {
+      return Traits::Name();
+    } else if constexpr (Config::kMode == TableMode::kPlain) {
+      return "";
+    } else {
+      return kUnnamed<typename Config::Exported, Traits>.text;
+    }
   }
   static bool ReportsStats() {
     if constexpr (requires { Traits::ReportStats(); })
@@ -195,13 +252,6 @@ class Core {
     }
   }
 
-  [[gnu::always_inline]] static Slot* SlotAt(const Layout& in, Place place) {
-    return static_cast<Slot*>(in.slots) + place.slot();
-  }
-  [[gnu::always_inline]] uint64_t HashOf(const Slot& slot,
-                                         uint64_t with_salt) const {
-    return Mix(RawHash(Config::KeyOf(slot), with_salt), with_salt);
-  }
   [[gnu::always_inline]] void Relocate(Slot& from, Slot* to) {
     if constexpr (Moves()) {
       AllocatorTraits::construct(allocator, to, Config::Movable(from));
@@ -210,76 +260,166 @@ class Core {
     }
   }
 
-  // Goes on from where Find gave up. Returns the slot and its tag, or nulls.
+  // A query that fits a register is passed in one, and need not be stored.
+  template <typename Query>
+  using Passed =
+      std::conditional_t<std::is_scalar_v<Query>, const Query, const Query&>;
+
+  // Goes on from where Find gave up.
   template <Outcome kAbsent, typename Query>
-  [[gnu::noinline]] std::pair<Slot*, uint8_t*> FindFurther(
-      const Query& query, uint64_t hash) const {
-    size_t position = layout.FirstGroup(hash);
-    Group* group = layout.groups + position;
-    SlotMask candidates = group->Candidates(hash);
+  [[gnu::noinline]] twi_place FindFurther(Passed<Query> query,
+                                          uint64_t hash) const {
+    twi_group* group = twi_home(&state(), hash);
+    uint32_t candidates = twi_matches(group, hash) & TWI_ALL_SLOTS;
     size_t wrong = candidates != 0;
     candidates &= candidates - 1;
     for (size_t passed = 0;;) {
       for (; candidates != 0; candidates &= candidates - 1) {
-        const size_t index = FirstSlot(candidates);
-        Slot* slot = SlotAt(layout, {position, index});
-        if (traits.IsMatch(query, Config::KeyOf(*slot))) {
+        const size_t index = twi_first_slot(candidates);
+        if (traits.IsMatch(
+                query, Config::KeyOf(SlotsOf<Slot>(state(), group)[index]))) {
           monitor.Looked(Outcome::kHit, passed, wrong);
-          return {slot, group->bytes + index};
+          return {group, index};
         }
         ++wrong;
       }
-      if (!group->Overflowed(hash) || passed == layout.last_group) {
+      if (!twi_overflowed(group, hash) || passed == state().last_group) {
         monitor.Looked(kAbsent, passed, wrong);
         return {};
       }
-      position = (position + ++passed) & layout.last_group;
-      group = layout.groups + position;
-      candidates = group->Candidates(hash);
+      group = twi_step(&state(), group, ++passed);
+      candidates = twi_matches(group, hash) & TWI_ALL_SLOTS;
     }
   }
 
+  [[gnu::always_inline]] Slot* Inside() const { return storage_.Inside(); }
+  [[gnu::always_inline]] Cursor CursorInside() const {
+    if constexpr (Config::kSmall) return Cursor::Alone(Inside());
+    return Cursor();
+  }
+  // Mends the part of the state that an element inside had overwritten.
+  [[gnu::always_inline]] void BecomeEmpty() {
+    const uint64_t settings = state().packed % TWI_ONE_ENTRY;
+    storage_.state = twi_empty_state();
+    storage_.state.packed = settings;
+  }
   template <typename... Args>
-  [[gnu::always_inline]] Place Construct(uint64_t raw_hash, Args&&... args) {
-    const uint64_t hash = Mix(raw_hash, salt);
-    size_t passed = 0;
-    const Place place = layout.FindFree(hash, passed);
-    if (passed != 0 && (sizing.overflows += passed) > sizing.overflow_limit) {
-      sizing.review_at = 0;
-    }
-    Group& group = layout.groups[place.group];
-    AllocatorTraits::construct(allocator, SlotAt(layout, place),
+  [[gnu::always_inline]] Cursor ConstructInside(Args&&... args) {
+    Guard mend([this] { BecomeEmpty(); });
+    AllocatorTraits::construct(allocator, Inside(),
                                std::forward<Args>(args)...);
-    if constexpr (Config::kOrdered) layout.Append(place.slot());
-    ++size;
-    monitor.Inserted(raw_hash, group, size);
-    group.bytes[place.index] = TagOf(hash);
+    mend.Dismiss();
+    storage_.state.packed += TWI_ONE_ENTRY;
+    return CursorInside();
+  }
+  void EraseInside() {
+    AllocatorTraits::destroy(allocator, Inside());
+    BecomeEmpty();
+  }
+  void MoveStorage(Storage<Config>& from, Storage<Config>& to) noexcept {
+    if constexpr (Config::kSmall) {
+      static_assert(Config::NothrowMove(),
+                    "a small table's elements must move without throwing");
+      if (twi_form(&from.state) == TWI_NO_BLOCK && twi_size(&from.state) != 0) {
+        to.state.packed = from.state.packed;
+        // Not through the allocator, since the element keeps its own.
+        std::construct_at(to.Inside(), Config::Movable(*from.Inside()));
+        return std::destroy_at(from.Inside());
+      }
+    }
+    to.state = from.state;
+  }
+  // Moves the element inside to a first block.
+  void MoveOutside() {
+    const uint64_t raw_hash = RawHash(Config::KeyOf(*Inside()), 0);
+    const size_t first_capacity = CapacityFor(2);
+    twi_state fresh = LayOut(first_capacity, 0);
+    const twi_place place = twi_fill(&fresh, Mix(raw_hash, 0));
+    twi_finish_filling(&fresh);
+    Guard abandon([&] { Memory::Free(allocator, fresh); });
+    Relocate(*Inside(), Cursor(fresh, place).slot);
+    abandon.Dismiss();
+    EraseInside();
+    storage_.state = fresh;
+    Rebuilt(monitor.Now());
+    monitor.Inserted(raw_hash, *place.group, 1);
+  }
+
+  [[gnu::noinline]] twi_place MakeRoomAndAdopt(Slot& element,
+                                               uint64_t raw_hash) {
+    twi_place place;
+    if (HoldsInside()) {
+      MoveOutside();
+      place = {state().groups, 1};
+      if (state().last_group == 0) return AdoptAt(place, element, raw_hash);
+    }
+    if (!Config::kOrdered && Config::NothrowMove() && twi_can_widen(&state())) {
+      const size_t form = twi_form(&state());
+      form == TWI_NO_BLOCK      ? Widen<0>()
+      : form == TWI_THREE_SLOTS ? Widen<3>()
+                                : Widen<7>();
+      return AdoptAt({state().groups, size()}, element, raw_hash);
+    }
+    const size_t wanted =
+        Checked(twi_capacity_for_insert(&state(), MaxCapacity()));
+    const uint32_t new_salt = twi_next_salt(&state(), wanted);
+    if (SaltsItself<Traits, Key> && new_salt != state().salt) {
+      raw_hash = RawHash(Config::KeyOf(element), new_salt);
+    }
+    place = RebuildWith(&element, Mix(raw_hash, new_salt), wanted, new_salt);
+    monitor.Inserted(raw_hash, *place.group, size());
     return place;
   }
 
-  [[gnu::noinline]] Place ReviewAndAdopt(Slot& element) {
-    const size_t groups = layout.group_count();
-    const size_t wanted =
-        sizing.GroupsForInsert(groups, size, Memory::kMaxGroups);
-    if (size < sizing.reserved ||
-        (wanted == groups && layout.CountDeleted() == 0)) {
-      sizing.Postpone(groups);
-      return Construct(RawHash(Config::KeyOf(element), salt),
-                       Config::Movable(element));
-    }
-    const uint64_t new_salt = NextSalt();
-    const uint64_t raw_hash = RawHash(Config::KeyOf(element), new_salt);
-    const Place place =
-        RebuildWith(&element, Mix(raw_hash, new_salt), wanted, new_salt);
-    ++size;
-    monitor.Inserted(raw_hash, layout.groups[place.group], size);
+  [[gnu::always_inline]] twi_place AdoptAt(twi_place place, Slot& element,
+                                           uint64_t raw_hash) {
+    Relocate(element, Cursor(state(), place).slot);
+    twi_occupy(&state(), place, Mix(raw_hash, state().salt));
+    monitor.Inserted(raw_hash, *place.group, size());
     return place;
+  }
+
+  // The quick way for a short table of `kSize` elements to grow.
+  template <size_t kSize>
+  [[gnu::always_inline]] void Widen() {
+    const uint64_t start_ns = monitor.Now();
+    const size_t wider = twi_next_capacity(kSize);
+    void* block = Memory::Allocate(allocator, wider);
+    twi_state old = state();
+    twi_widen(&state(), Memory::kShape, block, wider);
+    if constexpr (kSize != 0) {
+      Slot* from = TWI_AT(Slot, old.groups, sizeof(twi_group));
+      Slot* to = TWI_AT(Slot, state().groups, sizeof(twi_group));
+#pragma GCC unroll 7
+      for (size_t i = 0; i < kSize; ++i) {
+        Relocate(from[i], to + i);
+        AllocatorTraits::destroy(allocator, from + i);
+      }
+      Memory::Free(allocator, old);
+    }
+    Rebuilt(start_ns);
+  }
+
+  [[gnu::always_inline]] twi_state LayOut(size_t new_capacity,
+                                          uint32_t new_salt) {
+    twi_state fresh = twi_lay_out(&state(), Memory::kShape,
+                                  Memory::Allocate(allocator, new_capacity),
+                                  new_capacity, new_salt);
+    ResetOrder(fresh);
+    return fresh;
+  }
+  static void ResetOrder(const twi_state& of) {
+    if (Config::kOrdered && twi_form(&of) != TWI_NO_BLOCK) {
+      Ring::Of(of, Memory::kShape.slot_bytes).Reset();
+    }
   }
 
   // Moves every element into a new block, and then `newcomer` if there is one.
   // Returns where that went.
-  [[gnu::noinline]] Place RebuildWith(Slot* newcomer, uint64_t newcomer_hash,
-                                      size_t groups, uint64_t new_salt) {
+  [[gnu::noinline]] twi_place RebuildWith(Slot* newcomer,
+                                          uint64_t newcomer_hash,
+                                          size_t new_capacity,
+                                          uint32_t new_salt) {
     // If moving spoils the old elements, whatever can throw must come first.
     constexpr bool kSpoils =
         Moves() && !std::is_trivially_copy_constructible_v<Slot>;
@@ -288,58 +428,62 @@ class Core {
     constexpr bool kDestroyEarly = kSpoils && Config::NothrowMove();
     monitor.BeforeChange();
     const uint64_t start_ns = monitor.Now();
-    Scratch<uint64_t, Allocator> hashes(allocator, kHashFirst ? size : 0);
+    Scratch<uint64_t, Allocator> hashes(allocator, kHashFirst ? size() : 0);
     if constexpr (kHashFirst) {
-      ForEach([&](Slot& slot) { hashes.Add(HashOf(slot, new_salt)); });
+      ForEach([&](Slot& slot) {
+        hashes.Add(HashOf(Config::KeyOf(slot), new_salt));
+      });
     }
-    Layout fresh = Memory::Allocate(allocator, groups);
-    uint8_t* unbuilt_tag = nullptr;
-    Guard abandon([&] {
-      fresh.FinishFilling();
+    twi_state fresh = LayOut(new_capacity, new_salt);
+    uint16_t* unbuilt_tag = nullptr;
+    Guard abandon([this, &unbuilt_tag, spoiled = fresh]() mutable {
+      twi_finish_filling(&spoiled);
       if (unbuilt_tag != nullptr) *unbuilt_tag = 0;
-      Discard(fresh);
+      Discard(spoiled);
     });
-    size_t overflows = 0;
     const auto add = [&](Slot & slot, uint64_t hash)
         __attribute__((always_inline)) {
-      const Place place = fresh.Fill(hash, overflows);
-      unbuilt_tag = &fresh.groups[place.group].bytes[place.index];
-      Relocate(slot, SlotAt(fresh, place));
+      const twi_place place = twi_fill(&fresh, hash);
+      Cursor to(fresh, place);
+      unbuilt_tag = &place.group->words[place.index];
+      Relocate(slot, to.slot);
       unbuilt_tag = nullptr;
-      if constexpr (Config::kOrdered) fresh.Append(place.slot());
+      if constexpr (Config::kOrdered) to.ring.Append(to.position);
       return place;
     };
     size_t done = 0;
     for (Cursor at = First(); at.slot != nullptr; at.Advance()) {
-      add(*at.slot, kHashFirst ? hashes[done++] : HashOf(*at.slot, new_salt));
+      add(*at.slot, kHashFirst ? hashes[done++]
+                               : HashOf(Config::KeyOf(*at.slot), new_salt));
       if constexpr (kDestroyEarly) AllocatorTraits::destroy(allocator, at.slot);
     }
-    const Place place = newcomer ? add(*newcomer, newcomer_hash) : Place{};
+    const twi_place place =
+        newcomer ? add(*newcomer, newcomer_hash) : twi_place{};
     abandon.Dismiss();
-    fresh.FinishFilling();
-    if constexpr (kDestroyEarly) {
-      Memory::Free(allocator, layout);
-    } else {
-      Discard(layout);
-    }
-    layout = fresh;
-    salt = new_salt;
-    sizing.Restart(groups, overflows);
-    monitor.InvalidateIterators();
-    monitor.Finished(
-        {Name(), ReportsStats(), layout, Memory::Bytes(groups), start_ns});
+    if constexpr (!kDestroyEarly) DestroyElements(state());
+    Memory::Free(allocator, state());
+    storage_.state = fresh;
+    if (newcomer != nullptr) state().packed += TWI_ONE_ENTRY;
+    twi_finish_filling(&state());
+    Rebuilt(start_ns);
     return place;
   }
 
-  void DestroyElements(const Layout& of) {
+  [[gnu::always_inline]] void Rebuilt([[maybe_unused]] uint64_t start_ns) {
+    monitor.InvalidateIterators();
+    monitor.Finished({Name(), ReportsStats(), capacity(),
+                      Memory::Bytes(capacity()), start_ns});
+  }
+
+  void DestroyElements(const twi_state& of) {
     if constexpr (!std::is_trivially_destructible_v<Slot>) {
+      if (twi_form(&of) == TWI_NO_BLOCK) return;
       for (auto at = MemoryCursor<Slot>::First(of); at.slot; at.Advance()) {
         AllocatorTraits::destroy(allocator, at.slot);
       }
     }
   }
-  void Discard(const Layout& old) {
-    if (old.slots == nullptr) return;
+  [[gnu::always_inline]] void Discard(const twi_state& old) {
     DestroyElements(old);
     Memory::Free(allocator, old);
   }

@@ -8,39 +8,39 @@
 #include <iterator>
 #include <type_traits>
 
-#include "tickwell/hashtable/internal/layout.h"
+#include "tickwell/hashtable/internal/links.h"
 
 namespace tickwell::table_internal {
 
-template <typename Cursor>
-[[gnu::always_inline]] inline Cursor CursorAt(const Layout& layout,
-                                              Place place) {
-  return Cursor(
-      layout, static_cast<decltype(Cursor::slot)>(layout.slots) + place.slot(),
-      layout.groups[place.group].bytes + place.index);
+template <typename Slot>
+[[gnu::always_inline]] inline Slot* SlotsOf(const twi_state& state,
+                                            const twi_group* group) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a slot may well be a pointer.
+  return static_cast<Slot*>(twi_slots_of(&state, group, sizeof(Slot)));
 }
 
+// Describes the one element inside a small table's object. It is never written.
+inline constexpr twi_group kGroupOfOne = {{0x8000}};
+
 // A cursor is a position in a table and the way to the next. Its `slot` is null
-// at the end. This one goes through memory in order.
+// at the end. GCC keeps a const local cursor in memory, so the fast paths have
+// none. This one goes through memory in order.
 template <typename Slot>
 struct MemoryCursor {
   MemoryCursor() = default;
-  [[gnu::always_inline]] MemoryCursor(const Layout& layout, Slot* at,
-                                      uint8_t* its_tag)
-      : slot(at),
-        index(reinterpret_cast<uintptr_t>(its_tag) % sizeof(Group)),
-        group_slots(slot - index),
-        group(reinterpret_cast<Group*>(its_tag - index)),
-        last(layout.groups + layout.last_group),
-        pending(kAllSlots & ~1u << index) {
-    // Lets the compiler drop the test in `find(key) != end()`.
-    if (slot == nullptr) __builtin_unreachable();
+  [[gnu::always_inline]] MemoryCursor(const twi_state& state, twi_place at)
+      : MemoryCursor(SlotsOf<Slot>(state, at.group), at,
+                     state.groups + state.last_group) {}
+
+  [[gnu::always_inline]] static MemoryCursor Alone(Slot* only) {
+    auto* group = const_cast<twi_group*>(&kGroupOfOne);
+    return MemoryCursor(only, {group, 0}, group);
   }
 
-  // Of a layout that has memory.
-  static MemoryCursor First(const Layout& layout) {
-    auto cursor = CursorAt<MemoryCursor>(layout, Place{});
-    cursor.pending = cursor.group->Occupied();
+  // Of a table that has a block.
+  [[gnu::always_inline]] static MemoryCursor First(const twi_state& state) {
+    MemoryCursor cursor(state, {state.groups, 0});
+    cursor.pending = twi_occupied(cursor.group);
     cursor.Advance();
     return cursor;
   }
@@ -53,56 +53,71 @@ struct MemoryCursor {
           return;
         }
         ++group;
-        group_slots += kGroupSlots;
-        pending = group->Occupied();
+        group_slots += TWI_GROUP_SLOTS;
+        pending = twi_occupied(group);
       }
-      index = FirstSlot(pending);
+      index = twi_first_slot(pending);
       pending &= pending - 1;
-    } while (tag() == 0);  // Erased since `pending` was read.
+    } while (group->words[index] == 0);  // Erased since `pending` was read.
     slot = group_slots + index;
     if (slot == nullptr) __builtin_unreachable();
   }
 
-  [[gnu::always_inline]] Group& control() const { return *group; }
-  [[gnu::always_inline]] uint8_t& tag() const { return group->bytes[index]; }
+  [[gnu::always_inline]] twi_place place() const { return {group, index}; }
 
   Slot* slot = nullptr;
   size_t index = 0;
   Slot* group_slots = nullptr;
-  Group* group = nullptr;
-  Group* last = nullptr;
+  twi_group* group = nullptr;
+  twi_group* last = nullptr;
+  uint32_t pending = 0;  // The later slots of this group that may be occupied.
 
-  SlotMask pending = 0;  // The later slots of this group that may be occupied.
+ private:
+  [[gnu::always_inline]] MemoryCursor(Slot* slots, twi_place at,
+                                      twi_group* last_group)
+      : slot(slots + at.index),
+        index(at.index),
+        group_slots(slots),
+        group(at.group),
+        last(last_group),
+        pending(TWI_ALL_SLOTS & ~1u << index) {
+    // Lets the compiler drop the test in `find(key) != end()`.
+    if (slot == nullptr) __builtin_unreachable();
+  }
 };
 
 // This one follows the links of an ordered table.
 template <typename Slot>
 struct InsertionCursor {
   InsertionCursor() = default;
-  InsertionCursor(const Layout& table, Slot* at, uint8_t* /*its_tag*/)
-      : slot(at),
-        layout(table),
-        position(at - static_cast<Slot*>(table.slots)) {}
+  InsertionCursor(const twi_state& state, twi_place at)
+      : slot(SlotsOf<Slot>(state, at.group) + at.index),
+        slots(static_cast<Slot*>(twi_slots(&state))),
+        groups(state.groups),
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): as above.
+        ring(Ring::Of(state, sizeof(Slot))),
+        position(static_cast<size_t>(slot - slots)) {}
 
-  static InsertionCursor First(const Layout& table) {
-    InsertionCursor cursor(
-        table, static_cast<Slot*>(table.slots) + table.capacity(), nullptr);
+  static InsertionCursor First(const twi_state& state) {
+    InsertionCursor cursor(state, {state.groups, 0});
+    cursor.position = cursor.ring.head;
     cursor.Advance();
     return cursor;
   }
 
   void Advance() {
-    position = layout.links()[position].next;
-    slot = position == layout.capacity()
-               ? nullptr
-               : static_cast<Slot*>(layout.slots) + position;
+    position = ring.links[position].next;
+    slot = position == ring.head ? nullptr : slots + position;
   }
 
-  Group& control() const { return layout.groups[position / kGroupSlots]; }
-  uint8_t& tag() const { return control().bytes[position % kGroupSlots]; }
+  twi_place place() const {
+    return {groups + position / TWI_GROUP_SLOTS, position % TWI_GROUP_SLOTS};
+  }
 
   Slot* slot = nullptr;
-  Layout layout;
+  Slot* slots = nullptr;
+  twi_group* groups = nullptr;
+  Ring ring;
   size_t position = 0;
 };
 

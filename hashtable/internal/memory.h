@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "tickwell/hashtable/internal/huge_pages.h"
-#include "tickwell/hashtable/internal/layout.h"
+#include "tickwell/hashtable/internal/links.h"
 
 namespace tickwell::table_internal {
 
@@ -72,57 +72,43 @@ class Scratch {
   size_t size_ = 0;
 };
 
-// Sizes, allocates and frees the block behind a Layout.
+// Allocates and frees the block of a table.
 template <typename Slot, bool kOrdered>
 struct Block {
-  static constexpr size_t kAlignment = alignof(Slot) > alignof(Group)
-                                           ? alignof(Slot)
-                                           : alignof(Group);
+  static constexpr size_t kAlignment = alignof(Slot) > 8 ? alignof(Slot) : 8;
   struct alignas(kAlignment) Unit {
     char bytes[kAlignment];
   };
 
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a slot may well be a pointer.
-  static constexpr size_t kSlotBytes = sizeof(Slot);
+  static constexpr twi_shape kShape = {sizeof(Slot), kAlignment,
+                                       kOrdered ? sizeof(Link) : 0};
 
-  // Links are 32 bits wide; otherwise the byte count must not overflow.
-  static constexpr size_t kMaxGroups =
-      kOrdered ? size_t{1} << 28
-               : std::bit_floor((~size_t{0} >> 6) / (kSlotBytes + 2));
-
-  static constexpr size_t Units(size_t bytes) {
-    return (bytes + kAlignment - 1) / kAlignment;
-  }
-  static constexpr size_t SlotsOffset(size_t groups) {
-    const size_t links = kOrdered ? groups * kGroupSlots + 1 : 0;
-    return Units(groups * sizeof(Group) + links * sizeof(Link)) * kAlignment;
-  }
-  static constexpr size_t Bytes(size_t groups) {
-    if (groups == 0) return 0;
-    return SlotsOffset(groups) +
-           Units(groups * kGroupSlots * kSlotBytes) * kAlignment;
+  [[gnu::always_inline]] static size_t Bytes(size_t capacity) {
+    return twi_block_bytes(kShape, capacity);
   }
 
+  // Null for a capacity of 0.
   template <typename Allocator>
-  static Layout Allocate(const Allocator& allocator, size_t groups) {
-    if (groups == 0) return {};
+  [[gnu::always_inline]] static void* Allocate(const Allocator& allocator,
+                                               size_t capacity) {
+    if (capacity == 0) return nullptr;
     Rebound<Allocator, Unit> units(allocator);
-    void* block = units.allocate(Units(Bytes(groups)));
+    void* block = units.allocate(Bytes(capacity) / kAlignment);
     // How an arena is paged is its owner's business.
     if constexpr (std::is_same_v<decltype(units), std::allocator<Unit>>) {
-      AdviseHugePages(block, Bytes(groups));
+      twi_advise_huge_pages(block, Bytes(capacity));
     }
-    Layout layout(block, groups, SlotsOffset(groups));
-    layout.Reset(kOrdered);
-    return layout;
+    return block;
   }
 
   template <typename Allocator>
-  static void Free(const Allocator& allocator, const Layout& layout) {
-    if (layout.slots == nullptr) return;
+  [[gnu::always_inline]] static void Free(const Allocator& allocator,
+                                          const twi_state& state) {
+    if (twi_form(&state) == TWI_NO_BLOCK) return;
     Rebound<Allocator, Unit>(allocator).deallocate(
-        reinterpret_cast<Unit*>(layout.groups),
-        Units(Bytes(layout.group_count())));
+        static_cast<Unit*>(twi_block_of(&state, kShape)),
+        Bytes(twi_capacity(&state)) / kAlignment);
   }
 };
 

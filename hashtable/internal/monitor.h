@@ -3,9 +3,6 @@
 
 #pragma once
 
-#include <time.h>
-
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -13,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tickwell/hashtable/internal/layout.h"
+#include "tickwell/hashtable/internal/state.h"
 #include "tickwell/hashtable/mode.h"
 #include "tickwell/stats/internal/triggers.h"
 
@@ -40,7 +37,9 @@ struct GenerationStamp {
     Require(cursor.slot != nullptr, "end() was used as an element");
     Require(record == nullptr || record->generation == generation,
             "an iterator was used after an insertion, a rehash or clear()");
-    Require(cursor.tag() != 0, "an iterator's element has been erased");
+    const twi_place place = cursor.place();
+    Require(place.group->words[place.index] != 0,
+            "an iterator's element has been erased");
   }
   const Record* record = nullptr;
   uint64_t generation = 0;
@@ -49,7 +48,7 @@ struct GenerationStamp {
 struct Rebuilt {
   const char* name;
   bool report;
-  const Layout& layout;
+  size_t capacity;
   size_t bytes;
   uint64_t start_ns;
 };
@@ -62,11 +61,13 @@ struct PlainMonitor {
   [[gnu::always_inline]] Version version() const { return {}; }
   [[gnu::always_inline]] void CheckVersion(Version) const {}
   [[gnu::always_inline]] void BeforeChange() {}
+  [[gnu::always_inline]] void BeforeInsertion(size_t) {}
   [[gnu::always_inline]] void InvalidateIterators() {}
+  void Reserved(size_t) {}
 
   [[gnu::always_inline]] void Looked(Outcome, size_t, size_t) const {}
-  [[gnu::always_inline]] void Inserted(uint64_t, const Group&, size_t) {}
-  [[gnu::always_inline]] void Erased(const Group&, size_t) {}
+  [[gnu::always_inline]] void Inserted(uint64_t, const twi_group&, size_t) {}
+  [[gnu::always_inline]] void Erased(const twi_group&, size_t) {}
   void Cleared() {}
   static uint64_t Now() { return 0; }
   void Finished(const Rebuilt&) {}
@@ -74,91 +75,46 @@ struct PlainMonitor {
   void Swap(PlainMonitor&) {}
 };
 
+// With `kOnRequest`, a table opens its record only once statistics are on.
+template <bool kOnRequest>
 class CountingMonitor : public PlainMonitor {
  public:
   CountingMonitor() = default;
   CountingMonitor(const CountingMonitor&) = delete;
   ~CountingMonitor() {
-    if (record_ != nullptr) record_->registry->Retire(record_);
+    if (record_ != nullptr) stats_internal::CloseRecord(record_);
   }
 
   [[gnu::always_inline]] void Looked(Outcome outcome, size_t passed,
                                      size_t wrong) const {
-    Record* record = counting_;
-    if (record == nullptr) [[unlikely]] {
-      return;
-    }
-    if (passed + wrong == 0) [[likely]] {
-      stats_internal::Add(record->clean[outcome], 1);
-    } else {
-      record->CountCollisions(outcome, passed, wrong);
-    }
+    if (Counts(counting_)) counting_->CountLookup(outcome, passed, wrong);
   }
-
-  [[gnu::always_inline]] void Inserted(uint64_t raw_hash, const Group& group,
-                                       size_t size) {
-    using stats_internal::Write;
-    Record* record = record_;
-    if (record == nullptr) [[unlikely]] {
-      return;
-    }
-    // Only the table's writer stores these, so it may read them plainly.
-    TableStats& stats = record->stats;
-    Write(stats.hash_ones, stats.hash_ones | raw_hash);
-    Write(stats.hash_zeros, stats.hash_zeros | ~raw_hash);
-    Write(stats.deleted, stats.deleted - group.EverOverflowed());
-    record->SetSize(size);
+  [[gnu::always_inline]] void Inserted(uint64_t raw_hash,
+                                       const twi_group& group, size_t size) {
+    if (Counts(record_))
+      record_->CountInsertion(raw_hash, twi_ever_overflowed(&group), size);
   }
-
-  [[gnu::always_inline]] void Erased(const Group& group, size_t size) {
-    Record* record = record_;
-    if (record == nullptr) [[unlikely]] {
-      return;
-    }
-    stats_internal::Add(record->stats.deleted, group.EverOverflowed());
-    record->SetSize(size);
+  [[gnu::always_inline]] void Erased(const twi_group& group, size_t size) {
+    if (Counts(record_))
+      record_->CountErasure(twi_ever_overflowed(&group), size);
   }
-
   void Cleared() {
-    if (record_ == nullptr) return;
-    stats_internal::Write(record_->stats.deleted, 0);
-    record_->SetSize(0);
+    if (record_ != nullptr) record_->CountClearing();
   }
 
-  static uint64_t Now() {
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return static_cast<uint64_t>(now.tv_sec * 1000000000 + now.tv_nsec);
-  }
+  uint64_t Now() const { return IsOn() ? stats_internal::NowNs() : 0; }
 
   void Finished(const Rebuilt& rebuilt) {
-    using stats_internal::Add;
-    using stats_internal::Write;
-    const uint64_t elapsed_ns = Now() - rebuilt.start_ns;
-    const size_t capacity = rebuilt.layout.capacity();
+    if (!IsOn()) return;
+    // The start is 0 if statistics came on during the rebuild.
+    const uint64_t elapsed_ns = rebuilt.start_ns ? Now() - rebuilt.start_ns : 0;
     if (record_ == nullptr) {
-      if (capacity == 0) return;
+      if (rebuilt.capacity == 0) return;
       counting_ = record_ = stats_internal::OpenRecord(rebuilt.name);
       if (record_ == nullptr) return;
     }
-    TableStats& stats = record_->stats;
-    const uint64_t before = stats.capacity;
-    const bool grew = before != 0 && capacity > before;
-    if (before != 0) Add(grew ? stats.growths : stats.other_rebuilds, 1);
-    const size_t step = std::countr_zero(rebuilt.layout.group_count());
-    if (grew && step < TableStats::kSteps) {
-      Add(stats.growth[step].count, 1);
-      Add(stats.growth[step].size, stats.size);
-      Add(stats.growth[step].capacity_before, before);
-      Add(stats.growth[step].nanoseconds, elapsed_ns);
-    }
-    Add(stats.rebuild_nanoseconds, elapsed_ns);
-    Write(stats.capacity, capacity);
-    Write(stats.bytes, rebuilt.bytes);
-    Write(stats.deleted, 0);
-    record_->StartBand();
-    if (grew && (rebuilt.report || stats_internal::TheRequest().on_growth)) {
-      stats_internal::DumpGrowth(*record_);
+    if (record_->CountRebuild(rebuilt.capacity, rebuilt.bytes, elapsed_ns)) {
+      stats_internal::ReportGrowth(*record_, rebuilt.report);
     }
   }
 
@@ -176,11 +132,21 @@ class CountingMonitor : public PlainMonitor {
   }
 
  protected:
+  bool IsOn() const {
+    if constexpr (kOnRequest) {
+      return record_ != nullptr || stats_internal::Switch<>::IsOn();
+    }
+    return true;
+  }
+  [[gnu::always_inline]] static bool Counts(const Record* record) {
+    return __builtin_expect(record != nullptr, !kOnRequest);
+  }
+
   Record* record_ = nullptr;
   Record* counting_ = nullptr;  // Null once frozen.
 };
 
-class CheckingMonitor : public CountingMonitor {
+class CheckingMonitor : public CountingMonitor<false> {
  public:
   using Stamp = GenerationStamp;
   using Version = uint64_t;
@@ -197,6 +163,17 @@ class CheckingMonitor : public CountingMonitor {
   }
   void InvalidateIterators() {
     if (record_ != nullptr) ++record_->generation;
+    reserved_ = 0;
+  }
+  // Whether an insertion rebuilds is luck, which a check must not rely on.
+  void BeforeInsertion(size_t size) {
+    BeforeChange();
+    if (size >= reserved_) InvalidateIterators();
+  }
+  void Reserved(size_t count) { reserved_ = count; }
+  void Erased(const twi_group& group, size_t size) {
+    CountingMonitor::Erased(group, size);
+    reserved_ = 0;
   }
 
   void Freeze() {
@@ -206,19 +183,21 @@ class CheckingMonitor : public CountingMonitor {
   void Swap(CheckingMonitor& other) {
     CountingMonitor::Swap(other);
     std::swap(frozen_, other.frozen_);
+    std::swap(reserved_, other.reserved_);
     ++changes_;
     ++other.changes_;
   }
 
  private:
   uint64_t changes_ = 0;
+  size_t reserved_ = 0;
   bool frozen_ = false;
 };
 
 template <TableMode kMode>
-using Monitor =
-    std::conditional_t<kMode == TableMode::kPlain, PlainMonitor,
-                       std::conditional_t<kMode == TableMode::kStats,
-                                          CountingMonitor, CheckingMonitor>>;
+using Monitor = std::conditional_t<
+    kMode == TableMode::kPlain, PlainMonitor,
+    std::conditional_t<kMode == TableMode::kChecked, CheckingMonitor,
+                       CountingMonitor<kMode == TableMode::kOnRequest>>>;
 
 }  // namespace tickwell::table_internal

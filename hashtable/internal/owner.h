@@ -91,21 +91,23 @@ class Owner {
   const Traits& traits() const { return core_.traits; }
   allocator_type get_allocator() const { return core_.allocator; }
 
-  bool empty() const { return core_.size == 0; }
-  size_t size() const { return core_.size; }
+  bool empty() const { return size() == 0; }
+  size_t size() const { return core_.size(); }
   size_t max_size() const {
-    return core_.sizing.MaxSize(Engine::Memory::kMaxGroups);
+    return twi_max_size(&core_.state(), Engine::MaxCapacity());
   }
-  size_t capacity() const { return core_.layout.capacity(); }
+  size_t capacity() const { return UsesInside() ? 1 : core_.capacity(); }
   size_t bucket_count() const { return capacity(); }
   size_t allocated_bytes() const {
-    return Engine::Memory::Bytes(core_.layout.group_count());
+    return Engine::Memory::Bytes(core_.capacity());
   }
 
   // These add up to capacity(). A deleted slot is a free one that lookups may
   // still have to pass; counting them takes time linear in the capacity.
   size_t num_occupied() const { return size(); }
-  size_t num_deleted() const { return core_.layout.CountDeleted(); }
+  size_t num_deleted() const {
+    return UsesInside() ? 0 : twi_count_deleted(&core_.state());
+  }
   size_t num_unused() const { return capacity() - size() - num_deleted(); }
 
   float load_factor() const {
@@ -113,46 +115,56 @@ class Owner {
                ? 0
                : static_cast<float>(size()) / static_cast<float>(capacity());
   }
-  float min_load_factor() const { return core_.sizing.low_load; }
-  float max_load_factor() const { return core_.sizing.high_load; }
+  float min_load_factor() const {
+    return static_cast<float>(twi_low_load(&core_.state())) / kFullLoad;
+  }
+  float max_load_factor() const {
+    const size_t high = twi_high_load(&core_.state());
+    if (high == TWI_MOST_HIGH_LOAD) return 14.0f / 15;
+    return static_cast<float>(high != 0 ? high
+                                        : size_t{TWI_DEFAULT_HIGH_LOAD}) /
+           kFullLoad;
+  }
   void max_load_factor(float high) {
     set_load_factors(min_load_factor(), high);
   }
 
   // An insertion grows the table above `high` and shrinks it below `low`.
   // `high` is held within [0.1, 14/15], and `low` to at most 0.4 of it, so that
-  // a table which has just doubled does not shrink again.
+  // a table which has just doubled does not shrink again. Both are rounded to
+  // 400ths.
   void set_load_factors(float low, float high) {
-    Sizing& sizing = core_.sizing;
-    sizing.high_load = high < Sizing::kMaxLoad
-                           ? std::max(high, Sizing::kMinHighLoad)
-                           : Sizing::kMaxLoad;
-    sizing.low_load = low > 0 ? std::min(low, 0.4f * sizing.high_load) : 0;
-    sizing.Restart(core_.layout.group_count(), sizing.overflows);
-    if (size() < sizing.shrink_below) sizing.review_at = 0;
+    const auto held = [](float load, size_t least, size_t most) {
+      const float parts = load * kFullLoad + 0.5f;
+      if (!(parts < static_cast<float>(most))) return most;
+      return parts < static_cast<float>(least) ? least
+                                               : static_cast<size_t>(parts);
+    };
+    const size_t high_parts =
+        held(high, TWI_LEAST_HIGH_LOAD, TWI_MOST_HIGH_LOAD - 1);
+    SetLoads(low > 0 ? held(low, 0, high_parts * 2 / 5) : 0,
+             high_parts + (high_parts == TWI_MOST_HIGH_LOAD - 1));
   }
 
   // Keeps the memory; rehash(0) then gives it back.
-  void clear() noexcept {
-    core_.Clear();
-    if (core_.sizing.shrink_below != 0) core_.sizing.review_at = 0;
-  }
+  void clear() noexcept { core_.Clear(); }
 
   // Until there are `count` elements, or one is erased, no insertion moves any.
   void reserve(size_t count) {
-    if (count <= size()) return;
-    const size_t groups = core_.layout.group_count();
-    const size_t wanted = std::max(groups, core_.GroupsFor(count));
-    if (wanted != groups) core_.Rebuild(wanted, core_.NextSalt());
-    core_.sizing.reserved = count;
+    if (count <= size() || (count == 1 && UsesInside())) return;
+    const size_t wanted = core_.CapacityFor(count);
+    if (wanted > core_.capacity()) core_.Rebuild(wanted);
+    twi_promise_room(&core_.state(), count);
+    core_.monitor.Reserved(count);
   }
 
   // Hashes every key again, into the smallest table that has `slots` slots.
   // Call it when the keys' hashes have changed.
   void rehash(size_t slots = 0) {
-    const size_t groups =
-        Sizing::GroupsWithSlots(slots, Engine::Memory::kMaxGroups);
-    core_.Rebuild(std::max(groups, core_.GroupsFor(size())), core_.NextSalt());
+    if (slots <= 1 && UsesInside()) return;
+    size_t wanted = core_.CapacityFor(size());
+    while (wanted < slots) wanted = Engine::Checked(twi_next_capacity(wanted));
+    core_.Rebuild(wanted);
   }
 
   // For after a moving collection: replaces each key by forward(key), and
@@ -171,14 +183,15 @@ class Owner {
     };
     exchange();
     Guard restore(exchange);
-    core_.Rebuild(core_.layout.group_count(), core_.NextSalt());
+    if (!UsesInside()) core_.Rebuild(core_.capacity());
     restore.Dismiss();
   }
 
   // Replaces the random salt, so that the same operations give the same order
   // in every run.
   void set_salt(uint64_t salt) {
-    core_.Rebuild(core_.layout.group_count(), SpreadSalt(salt));
+    core_.Rebuild(std::max(core_.capacity(), core_.CapacityFor(size())),
+                  twi_spread_salt(salt));
   }
 
   // Promises that the table will not change again. From here on, lookups write
@@ -202,14 +215,28 @@ class Owner {
   Engine core_;
 
  private:
+  static constexpr float kFullLoad = TWI_FULL_LOAD;
+
+  bool UsesInside() const {
+    return core_.HoldsInside() || core_.HasRoomInside();
+  }
+
+  void SetLoads(size_t low, size_t high) {
+    twi_set_field(&core_.state(), TWI_LOW_LOAD_AT, 8, low);
+    twi_set_field(&core_.state(), TWI_HIGH_LOAD_AT, 9, high);
+    if (!core_.HoldsInside()) twi_replan(&core_.state());
+    core_.monitor.Reserved(0);
+  }
+
   template <typename Take>
   void FillFrom(const Owner& other, Take take) {
-    core_.salt = other.core_.salt;
-    set_load_factors(other.min_load_factor(), other.max_load_factor());
-    if (other.empty()) return;
-    core_.Rebuild(core_.GroupsFor(other.size()), core_.salt);
+    core_.state().salt = other.core_.salt();
+    SetLoads(twi_low_load(&other.core_.state()),
+             twi_high_load(&other.core_.state()));
+    reserve(other.size());
     other.core_.ForEach([&](Slot& slot) {
-      core_.Insert(core_.RawHash(Config::KeyOf(slot), core_.salt), take(slot));
+      core_.Insert(core_.RawHash(Config::KeyOf(slot), core_.salt()),
+                   take(slot));
     });
   }
 

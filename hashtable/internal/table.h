@@ -91,13 +91,13 @@ class Table : public Owner<Config> {
   }
   template <typename Query = Key>
   std::pair<iterator, iterator> equal_range(const Query& query) {
-    const iterator first = find(query);
+    iterator first = find(query);
     return {first, first == end() ? first : std::next(first)};
   }
   template <typename Query = Key>
   std::pair<const_iterator, const_iterator> equal_range(
       const Query& query) const {
-    const const_iterator first = find(query);
+    const_iterator first = find(query);
     return {first, first == end() ? first : std::next(first)};
   }
 
@@ -108,18 +108,22 @@ class Table : public Owner<Config> {
     constexpr size_t kBatch = 32;
     uint64_t hashes[kBatch];
     const size_t total = std::size(queries);
-    const Layout& layout = core_.layout;
+    if (core_.HoldsInside()) {
+      for (size_t i = 0; i < total; ++i) visit(i, find(queries[i]));
+      return;
+    }
+    const twi_state& state = core_.state();
     for (size_t start = 0; start < total; start += kBatch) {
       const size_t batch = total - start < kBatch ? total - start : kBatch;
       for (size_t i = 0; i < batch; ++i) {
         hashes[i] = HashOf(queries[start + i]);
-        __builtin_prefetch(layout.groups + layout.FirstGroup(hashes[i]));
+        __builtin_prefetch(twi_home(&state, hashes[i]));
       }
       for (size_t i = 0; i < batch; ++i) {
-        const size_t group = layout.FirstGroup(hashes[i]);
-        if (const SlotMask mask = layout.groups[group].Candidates(hashes[i])) {
-          __builtin_prefetch(
-              CursorAt<Cursor>(layout, {group, FirstSlot(mask)}).slot);
+        twi_group* group = twi_home(&state, hashes[i]);
+        if (const uint32_t mask =
+                twi_matches(group, hashes[i]) & TWI_ALL_SLOTS) {
+          __builtin_prefetch(Cursor(state, {group, twi_first_slot(mask)}).slot);
         }
       }
       for (size_t i = 0; i < batch; ++i) {
@@ -133,10 +137,13 @@ class Table : public Owner<Config> {
   // comparing again.
   template <typename Query = Key>
   [[gnu::always_inline]] Prepared find_or_prepare(const Query& query) {
-    const uint64_t raw_hash = core_.RawHash(query, core_.salt);
-    const uint64_t hash = Engine::Mix(raw_hash, core_.salt);
-    return Prepared(At(core_.template Find<true>(query, hash)), raw_hash,
-                    core_.monitor.version());
+    const uint64_t raw_hash = core_.RawHash(query, core_.salt());
+    Cursor found = core_.HoldsInside() ? core_.FindInside(query)
+                   : core_.HasRoomInside()
+                       ? Cursor()
+                       : core_.template Find<true>(
+                             query, Engine::Mix(raw_hash, core_.salt()));
+    return Prepared(At(found), raw_hash, core_.monitor.version());
   }
   // `args` construct an element whose key matches the query.
   template <typename... Args>
@@ -146,7 +153,7 @@ class Table : public Owner<Config> {
       return Add(prepared, std::forward<Args>(args)...);
     } else {
       Require(!prepared.found(), "insert_at was given a key that is present");
-      const uint64_t salt = core_.salt;
+      const uint64_t salt = core_.salt();
       const iterator added = Add(prepared, std::forward<Args>(args)...);
       Require(core_.RawHash(Config::KeyOf(*added), salt) == prepared.raw_hash_,
               "the inserted key does not hash like the query");
@@ -158,7 +165,7 @@ class Table : public Owner<Config> {
   // `query` is absent. `make` must not change the table.
   template <typename Query = Key, typename Make>
   std::pair<iterator, bool> insert_or_get(const Query& query, Make&& make) {
-    const Prepared prepared = find_or_prepare(query);
+    Prepared prepared = find_or_prepare(query);
     if (prepared.found()) return {prepared.position(), false};
     return {insert_at(prepared, std::forward<Make>(make)()), true};
   }
@@ -198,13 +205,13 @@ class Table : public Owner<Config> {
   template <typename Query = Key>
   requires(!std::is_convertible_v<const Query&, const_iterator>)
       [[gnu::always_inline]] size_t erase(const Query& query) {
-    const Cursor cursor = Locate(query);
+    Cursor cursor = Locate(query);
     if (cursor.slot == nullptr) return 0;
     core_.Erase(cursor);
     return 1;
   }
   iterator erase(const_iterator position) {
-    const Cursor cursor = position.cursor_;
+    Cursor cursor = position.cursor_;
     ++position;
     core_.Erase(cursor);
     return At(position.cursor_);
@@ -249,7 +256,7 @@ class Table : public Owner<Config> {
   template <typename Query, typename... Args>
   [[gnu::always_inline]] std::pair<iterator, bool> Emplace(const Query& query,
                                                            Args&&... args) {
-    const Prepared prepared = find_or_prepare(query);
+    Prepared prepared = find_or_prepare(query);
     if (prepared.found()) return {prepared.position(), false};
     return {Add(prepared, std::forward<Args>(args)...), true};
   }
@@ -266,10 +273,11 @@ class Table : public Owner<Config> {
   }
   template <typename Query>
   [[gnu::always_inline]] uint64_t HashOf(const Query& query) const {
-    return Engine::Mix(core_.RawHash(query, core_.salt), core_.salt);
+    return core_.HashOf(query, core_.salt());
   }
   template <typename Query>
   [[gnu::always_inline]] Cursor Locate(const Query& query) const {
+    if (core_.HoldsInside()) return core_.FindInside(query);
     return core_.Find(query, HashOf(query));
   }
 };

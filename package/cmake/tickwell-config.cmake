@@ -1,5 +1,5 @@
-# Defines tickwell::tickwell, tickwell::static, tickwell::lua and
-# tickwell::hashtable, wherever the package has been unpacked.
+# Defines tickwell::tickwell, tickwell::static, tickwell::lua,
+# tickwell::hashtable and tickwell::table, wherever the package has been unpacked.
 
 if(TARGET tickwell::tickwell)
   return()
@@ -24,6 +24,8 @@ add_library(tickwell::hashtable INTERFACE IMPORTED)
 set_target_properties(tickwell::hashtable PROPERTIES
   INTERFACE_COMPILE_FEATURES cxx_std_20)
 
-set_target_properties(tickwell::tickwell tickwell::static tickwell::hashtable
+add_library(tickwell::table INTERFACE IMPORTED)
+
+set_target_properties(tickwell::tickwell tickwell::static tickwell::hashtable tickwell::table
   PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${_tickwell_prefix}/include")
 unset(_tickwell_prefix)

@@ -19,19 +19,29 @@ inline LookupStats AllMisses(const TableStats& stats) {
   return misses;
 }
 
-// A hit also makes the one comparison that succeeds.
-inline Decimal Comparisons(const Cost& cost, bool are_hits) {
-  return {cost.wrong_comparisons + (are_hits ? cost.count : 0)};
+inline bool HasName(const Record& sum) {
+  return std::strncmp(sum.name, "unnamed: ", 9) != 0;
+}
+
+inline Cause CauseOf(const Record& sum) {
+  return sum.fault != kHealthy ? sum.fault : Diagnose(sum.stats, sum.more);
+}
+
+// A hit also makes the one comparison that succeeds. Without tags, each entry
+// passed is compared.
+inline Decimal Comparisons(Scheme scheme, const Cost& cost, bool are_hits) {
+  return {(scheme == kGroups ? cost.wrong_comparisons : cost.groups_passed) +
+          (are_hits ? cost.count : 0)};
 }
 inline Decimal ProbeLength(const Cost& cost) {
   return {cost.groups_passed + cost.count};
 }
 
-inline void LookupsAsText(Output& out, const LookupStats& lookups,
-                          bool are_hits) {
+inline void LookupsAsText(Output& out, Scheme scheme,
+                          const LookupStats& lookups, bool are_hits) {
   if (lookups.count == 0) return;
   const Cost measured = MeasuredCost(lookups);
-  const Cost ideal = IdealCost(lookups, are_hits);
+  const Cost ideal = IdealCost(scheme, lookups, are_hits);
   const auto share = [&out](double of_measured, double of_ideal) {
     out << Decimal{100 * of_measured, 2} << "% (" << Decimal{100 * of_ideal, 2}
         << "%)";
@@ -39,8 +49,8 @@ inline void LookupsAsText(Output& out, const LookupStats& lookups,
   out << "  " << lookups.count << (are_hits ? " hits" : " misses")
       << ", with an ideal hash's figures in brackets\n    probe length "
       << ProbeLength(measured) << " (" << ProbeLength(ideal)
-      << "), key comparisons " << Comparisons(measured, are_hits) << " ("
-      << Comparisons(ideal, are_hits) << ")\n    collisions";
+      << "), key comparisons " << Comparisons(scheme, measured, are_hits)
+      << " (" << Comparisons(scheme, ideal, are_hits) << ")\n    collisions";
   const char* const buckets[] = {"  <5: ", "  <25: ", "  25+: "};
   for (size_t i = 0; i < 3; ++i) {
     out << buckets[i] << lookups.by_collisions[i] << " = ";
@@ -56,20 +66,29 @@ inline void LookupsAsText(Output& out, const LookupStats& lookups,
   out << "\n";
 }
 
-inline void TableAsText(Output& out, const char* name, bool live,
-                        const TableStats& stats) {
-  out << "table " << Quoted{name} << " (" << stats.tables
-      << (live ? " live): " : " destroyed): ") << Judge(stats).text
+inline void TableAsText(Output& out, const Record& sum, bool live) {
+  const TableStats& stats = sum.stats;
+  const Scheme scheme = sum.more.scheme;
+  out << "table " << Quoted{sum.name} << " (" << stats.tables
+      << (live ? " live): " : " destroyed): ") << kCauseWords[CauseOf(sum)].text
       << "\n  size " << stats.size << ", capacity " << stats.capacity
-      << ", load " << Decimal{Ratio(stats.size, stats.capacity)} << ", deleted "
-      << stats.deleted << ", bytes " << stats.bytes << "\n  growths "
-      << stats.growths << ", other rebuilds " << stats.other_rebuilds
-      << ", taking " << Decimal{Ratio(stats.rebuild_nanoseconds, 1000000)}
-      << " ms\n  stuck hash bits "
+      << ", load " << Decimal{Ratio(stats.size, stats.capacity)};
+  if (scheme == kGroups) {
+    out << ", deleted " << stats.deleted << ", bytes " << stats.bytes;
+  } else {
+    out << ", " << kSchemeNames[scheme];
+  }
+  out << "\n  growths " << stats.growths << ", other rebuilds "
+      << stats.other_rebuilds;
+  if (scheme == kGroups) {
+    out << ", taking " << Decimal{Ratio(stats.rebuild_nanoseconds, 1000000)}
+        << " ms";
+  }
+  out << "\n  stuck hash bits "
       << static_cast<uint64_t>(__builtin_popcountll(stats.stuck_bits())) << " ("
       << Hex{stats.stuck_bits()} << ")\n";
-  LookupsAsText(out, stats.hits, true);
-  LookupsAsText(out, AllMisses(stats), false);
+  LookupsAsText(out, scheme, stats.hits, true);
+  LookupsAsText(out, scheme, AllMisses(stats), false);
 }
 
 // Two arrays: the counts, and what an ideal hash would make of as many lookups.
@@ -86,15 +105,15 @@ inline void CountsAsJson(Output& out, const char* name, const uint64_t* counts,
   out << "]";
 }
 
-inline void LookupsAsJson(Output& out, const LookupStats& lookups,
-                          bool are_hits) {
+inline void LookupsAsJson(Output& out, Scheme scheme,
+                          const LookupStats& lookups, bool are_hits) {
   const Cost measured = MeasuredCost(lookups);
-  const Cost ideal = IdealCost(lookups, are_hits);
+  const Cost ideal = IdealCost(scheme, lookups, are_hits);
   out << "{\"count\":" << lookups.count
       << ",\"mean_probe_length\":" << ProbeLength(measured)
       << ",\"ideal_mean_probe_length\":" << ProbeLength(ideal)
-      << ",\"comparisons\":" << Comparisons(measured, are_hits)
-      << ",\"ideal_comparisons\":" << Comparisons(ideal, are_hits);
+      << ",\"comparisons\":" << Comparisons(scheme, measured, are_hits)
+      << ",\"ideal_comparisons\":" << Comparisons(scheme, ideal, are_hits);
   CountsAsJson(out, "collisions", lookups.by_collisions, ideal.by_collisions, 3,
                lookups.count);
   CountsAsJson(out, "probe_lengths", lookups.by_length, ideal.by_length,
@@ -102,12 +121,14 @@ inline void LookupsAsJson(Output& out, const LookupStats& lookups,
   out << "}";
 }
 
-inline void GrowthAsJson(Output& out, const TableStats& stats) {
+inline void GrowthAsJson(Output& out, const Record& sum) {
   const char* separator = "";
   for (size_t i = 0; i < TableStats::kSteps; ++i) {
-    const GrowthStats& step = stats.growth[i];
+    const GrowthStats& step = sum.stats.growth[i];
     if (step.count == 0) continue;
-    const uint64_t capacity = uint64_t{15} << i;
+    const uint64_t capacity = sum.more.scheme == kGroups
+                                  ? uint64_t{15} << i
+                                  : sum.more.capacity_after[i] / step.count;
     out << separator << "{\"count\":" << step.count
         << ",\"size\":" << step.size / step.count
         << ",\"capacity\":" << capacity << ",\"load_before\":"
@@ -118,10 +139,13 @@ inline void GrowthAsJson(Output& out, const TableStats& stats) {
   }
 }
 
-inline void TableAsJson(Output& out, const char* name, bool live,
-                        const TableStats& stats) {
-  const TableVerdict verdict = Judge(stats);
-  out << "{\"name\":" << Quoted{name}
+inline void TableAsJson(Output& out, const Record& sum, bool live) {
+  const TableStats& stats = sum.stats;
+  const Scheme scheme = sum.more.scheme;
+  const Cause cause = CauseOf(sum);
+  out << "{\"name\":" << Quoted{sum.name}
+      << ",\"named\":" << (HasName(sum) ? "true" : "false")
+      << ",\"scheme\":" << Quoted{kSchemeNames[scheme]}
       << ",\"live\":" << (live ? "true" : "false")
       << ",\"tables\":" << stats.tables << ",\"size\":" << stats.size
       << ",\"capacity\":" << stats.capacity
@@ -132,14 +156,15 @@ inline void TableAsJson(Output& out, const char* name, bool live,
       << ",\"rebuild_ns\":" << stats.rebuild_nanoseconds << ",\"stuck_bits\":"
       << static_cast<uint64_t>(__builtin_popcountll(stats.stuck_bits()))
       << ",\"stuck_mask\":\"" << Hex{stats.stuck_bits()}
-      << "\",\"verdict\":{\"healthy\":" << (verdict.healthy ? "true" : "false")
-      << ",\"cause\":" << Quoted{verdict.cause}
-      << ",\"text\":" << Quoted{verdict.text} << "},\"hits\":";
-  LookupsAsJson(out, stats.hits, true);
+      << "\",\"verdict\":{\"healthy\":"
+      << (cause <= kTooFewKeys ? "true" : "false")
+      << ",\"cause\":" << Quoted{kCauseWords[cause].name}
+      << ",\"text\":" << Quoted{kCauseWords[cause].text} << "},\"hits\":";
+  LookupsAsJson(out, scheme, stats.hits, true);
   out << ",\"misses\":";
-  LookupsAsJson(out, AllMisses(stats), false);
+  LookupsAsJson(out, scheme, AllMisses(stats), false);
   out << ",\"growth\":[";
-  GrowthAsJson(out, stats);
+  GrowthAsJson(out, sum);
   out << "]}";
 }
 

@@ -1,12 +1,13 @@
 // What lookups would cost with an ideal hash. Probing by groups with overflow
-// bits has no handy closed form, so a table of random keys is simulated, once.
+// bits has no handy closed form, so a table of random keys is simulated, once,
+// and the other schemes likewise.
 
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "tickwell/stats/table_stats.h"
+#include "tickwell/stats/internal/scheme.h"
 
 namespace tickwell::stats_internal {
 
@@ -44,54 +45,76 @@ struct Cost {
   double by_collisions[3] = {};
 };
 
+template <Scheme kScheme>
 class IdealTable {
  public:
-  IdealTable() {
-    Cost all_hits;
-    for (size_t load = 0; load < LookupStats::kLoads; ++load) {
-      // The middle of the band, but no fuller than a table gets.
-      const size_t middle =
-          kGroups * 15 * (2 * load + 1) / (2 * LookupStats::kLoads);
-      while (all_hits.count < static_cast<double>(middle) &&
-             all_hits.count < kGroups * 14) {
-        Probe(true, all_hits);  // Finding a key retraces its insertion.
-      }
-      hits[load] = all_hits.PerLookup();
-      Cost some_misses;
-      for (int i = 0; i < 2048; ++i) Probe(false, some_misses);
-      misses[load] = some_misses.PerLookup();
+  // At the loads at which `lookups` took place.
+  static Cost CostOf(const LookupStats& lookups, bool are_hits) {
+    static const IdealTable ideal;
+    Cost sum;
+    for (size_t band = 0; band < LookupStats::kLoads; ++band) {
+      sum.Add((are_hits ? ideal.hits_ : ideal.misses_)[band],
+              static_cast<double>(lookups.by_load[band]));
     }
+    return sum.PerLookup();
   }
-
-  Cost hits[LookupStats::kLoads];
-  Cost misses[LookupStats::kLoads];
 
  private:
-  static constexpr size_t kGroups = 1024;
-  struct Group {
-    uint8_t tags[15];
-    uint8_t size;
-    uint8_t overflow;
+  static constexpr size_t kBuckets = kScheme == kGroups ? 1024 : 8192;
+  static constexpr size_t kBucketSlots = kScheme == kGroups ? 15 : 1;
+  struct Bucket {
+    uint16_t size;
+    uint16_t overflow;
   };
 
-  void Probe(bool inserting, Cost& cost) {
-    random_ = random_ * 6364136223846793005 + 1442695040888963407;
-    const auto tag = static_cast<uint8_t>(random_ >> 56);
-    const auto bit = static_cast<uint8_t>(1 << (tag & 7));
-    size_t position = random_ >> 40;
-    size_t wrong = 0;
-    for (size_t passed = 0;; position += ++passed) {
-      Group& group = groups_[position % kGroups];
-      for (size_t i = 0; i < group.size; ++i) wrong += group.tags[i] == tag;
-      if (inserting ? group.size < 15 : (group.overflow & bit) == 0) {
-        if (inserting) group.tags[group.size++] = tag;
-        return cost.Count(passed, wrong);
+  IdealTable() {
+    Cost all_hits;
+    for (size_t band = 0; band < LookupStats::kLoads; ++band) {
+      const double size =
+          kBuckets * kBucketSlots * MiddleOfLoadBand(kScheme, band);
+      // No fuller than a table of groups gets.
+      while (all_hits.count < size &&
+             (kScheme != kGroups || all_hits.count < kBuckets * 14)) {
+        Probe(true, all_hits);  // Finding a key retraces its insertion.
       }
-      if (inserting) group.overflow |= bit;
+      hits_[band] = all_hits.PerLookup();
+      Cost some_misses;
+      for (int i = 0; i < 2048; ++i) Probe(false, some_misses);
+      misses_[band] = some_misses.PerLookup();
     }
   }
 
-  Group groups_[kGroups] = {};
+  uint64_t Random() {
+    random_ = random_ * 6364136223846793005 + 1442695040888963407;
+    return random_ >> 32;
+  }
+
+  void Probe(bool inserting, Cost& cost) {
+    size_t position = Random();
+    const auto bit = static_cast<uint16_t>(1 << Random() % 16);
+    size_t wrong = 0;
+    for (size_t passed = 0;; position += kScheme == kLinear ? 1 : passed) {
+      Bucket& bucket = buckets_[position % kBuckets];
+      bool ends = bucket.size < kBucketSlots;
+      if constexpr (kScheme == kChained) {
+        passed = bucket.size;
+        ends = true;
+      } else if constexpr (kScheme == kGroups) {
+        wrong += Random() % (1 << 15) < bucket.size;  // A tag has 15 bits.
+        if (!inserting) ends = (bucket.overflow & bit) == 0;
+      }
+      if (ends) {
+        if (inserting) ++bucket.size;
+        return cost.Count(passed, wrong);
+      }
+      if (inserting) bucket.overflow |= bit;
+      ++passed;
+    }
+  }
+
+  Cost hits_[LookupStats::kLoads];
+  Cost misses_[LookupStats::kLoads];
+  Bucket buckets_[kBuckets] = {};
   uint64_t random_ = 1;
 };
 
@@ -108,15 +131,18 @@ inline Cost MeasuredCost(const LookupStats& lookups) {
   return sum.PerLookup();
 }
 
-// At the loads at which `lookups` took place.
-inline Cost IdealCost(const LookupStats& lookups, bool are_hits) {
-  static const IdealTable ideal;
-  Cost sum;
-  for (size_t load = 0; load < LookupStats::kLoads; ++load) {
-    sum.Add((are_hits ? ideal.hits : ideal.misses)[load],
-            static_cast<double>(lookups.by_load[load]));
+inline Cost IdealCost(Scheme scheme, const LookupStats& lookups,
+                      bool are_hits) {
+  switch (scheme) {
+    case kChained:
+      return IdealTable<kChained>::CostOf(lookups, are_hits);
+    case kLinear:
+      return IdealTable<kLinear>::CostOf(lookups, are_hits);
+    case kQuadratic:
+      return IdealTable<kQuadratic>::CostOf(lookups, are_hits);
+    default:
+      return IdealTable<kGroups>::CostOf(lookups, are_hits);
   }
-  return sum.PerLookup();
 }
 
 }  // namespace tickwell::stats_internal

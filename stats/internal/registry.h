@@ -58,12 +58,11 @@ struct Registry {
 
   // Adds the record to the destroyed tables of its name, and frees it.
   void Retire(Record* record) {
+    const Reading last(*record);
     Lock();
     (record->previous ? record->previous->next : live) = record->next;
     if (record->next != nullptr) record->next->previous = record->previous;
-    if (Record* sum = FindOrAdd(destroyed, record->name)) {
-      record->AddTo(sum->stats);
-    }
+    last.AddTo(destroyed);
     Unlock();
     std::free(record);
   }
@@ -81,13 +80,13 @@ extern "C" {
 
 // The note's type is the version of Registry's and Record's layout. Its content
 // is the distance to the registry, which needs no relocation.
-inline constexpr uint32_t kNoteType = 1;
+inline constexpr uint32_t kNoteType = 2;
 inline constexpr char kNoteName[] = "Tickwell";
 
 [[gnu::visibility("hidden"), gnu::noinline]] inline Registry& OwnRegistry() {
   asm(".pushsection .note.tickwell, \"a\", %note\n"
       ".balign 4\n"
-      ".long 9, 4, 1\n"
+      ".long 9, 4, 2\n"
       ".asciz \"Tickwell\"\n"
       ".balign 4\n"
       ".long tickwell_stats_registry - .\n"
@@ -95,8 +94,9 @@ inline constexpr char kNoteName[] = "Tickwell";
   return tickwell_stats_registry;
 }
 
-inline Registry* RegistryInNotes(const char* notes, size_t size,
-                                 size_t alignment) {
+// Calls found(registry, version) for each of our notes.
+template <typename Found>
+void ReadNotes(const char* notes, size_t size, size_t alignment, Found found) {
   const auto align = [alignment](size_t offset) {
     return (offset + alignment - 1) & ~(alignment - 1);
   };
@@ -104,33 +104,41 @@ inline Registry* RegistryInNotes(const char* notes, size_t size,
     const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(notes + at);
     const size_t content = align(at + sizeof *note + note->n_namesz);
     at = align(content + note->n_descsz);
-    if (at <= size && note->n_type == kNoteType &&
+    if (at <= size && note->n_type <= kNoteType &&
         note->n_namesz == sizeof kNoteName &&
         std::memcmp(note + 1, kNoteName, sizeof kNoteName) == 0) {
       int32_t distance;
       std::memcpy(&distance, notes + content, sizeof distance);
-      return reinterpret_cast<Registry*>(
-          reinterpret_cast<intptr_t>(notes + content) + distance);
+      found(reinterpret_cast<Registry*>(
+                reinterpret_cast<intptr_t>(notes + content) + distance),
+            note->n_type);
     }
   }
-  return nullptr;
 }
 
-// Calls `visit` with each module's registry, locked.
+// Calls visit(registry, are_records_whole) with each registry, locked.
 template <typename Visit>
 void ForEachRegistry(Visit visit) {
   const auto in_module = [](dl_phdr_info* module, size_t, void* context) {
+    // Many notes point to a module's own registry. libtickwell.a brings
+    // another.
+    Registry* seen[4] = {};
+    const auto once = [&](Registry* registry, uint32_t version) {
+      for (Registry*& known : seen) {
+        if (known == registry) return;
+        if (known != nullptr) continue;
+        known = registry;
+        registry->Lock();
+        (*static_cast<Visit*>(context))(*registry, version == kNoteType);
+        return registry->Unlock();
+      }
+    };
     for (int i = 0; i < module->dlpi_phnum; ++i) {
       const ElfW(Phdr)& segment = module->dlpi_phdr[i];
       if (segment.p_type != PT_NOTE) continue;
-      Registry* registry = RegistryInNotes(
+      ReadNotes(
           reinterpret_cast<const char*>(module->dlpi_addr + segment.p_vaddr),
-          segment.p_memsz, segment.p_align == 8 ? 8 : 4);
-      if (registry == nullptr) continue;
-      registry->Lock();
-      (*static_cast<Visit*>(context))(*registry);
-      registry->Unlock();
-      break;
+          segment.p_memsz, segment.p_align == 8 ? 8 : 4, once);
     }
     return 0;
   };

@@ -1,10 +1,9 @@
-// Opens records, and dumps them to standard error when TICKWELL_STATS asks:
-// at exit for any value but 0, on each growth too if it holds "growth", and as
-// JSON if it holds "json".
+// Opens records, and dumps them to standard error when TICKWELL_STATS asks.
 
 #pragma once
 
 #include <pthread.h>
+#include <time.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -14,23 +13,14 @@
 
 namespace tickwell::stats_internal {
 
-struct Request {
-  bool at_exit;
-  bool on_growth;
-  StatsFormat format;
-};
-
-inline Request ReadRequest() {
-  const char* value = std::getenv("TICKWELL_STATS");
-  if (value == nullptr) value = "";
-  return {*value != '\0' && std::strcmp(value, "0") != 0,
-          strcasestr(value, "growth") != nullptr,
-          strcasestr(value, "json") ? StatsFormat::kJson : StatsFormat::kText};
+inline uint64_t NowNs() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint64_t>(now.tv_sec * 1000000000 + now.tv_nsec);
 }
 
-inline const Request& TheRequest() {
-  static const Request request = ReadRequest();
-  return request;
+inline StatsFormat RequestedFormat() {
+  return TheRequest().as_json ? StatsFormat::kJson : StatsFormat::kText;
 }
 
 // A dump is an aside, so running out of memory must not disturb the host.
@@ -47,26 +37,30 @@ void PrintDump(Describe describe) noexcept {
 #endif
 }
 
-inline void DumpGrowth(const Record& record) {
+inline void ReportGrowth(const Record& record, bool table_asks) {
+  if (!table_asks && !TheRequest().on_growth) return;
   PrintDump([&record] {
     Sums sums;
-    sums.Add(record, true);
-    return sums.Describe(TheRequest().format);
+    sums.Add(Reading(record), true);
+    return sums.Describe(RequestedFormat(), true);
   });
 }
 
 // Every module has this handler. The last to run makes the one dump.
 [[gnu::visibility("hidden")]] inline void DumpAtExit() {
   bool is_last = true;
-  ForEachRegistry([&is_last](Registry& module) {
+  ForEachRegistry([&is_last](Registry& module, bool is_current) {
     if (&module == &OwnRegistry()) module.awaits_exit = false;
-    if (module.awaits_exit) is_last = false;
+    // A module of release 0.1 could not show this one's tables.
+    if (module.awaits_exit && is_current) is_last = false;
   });
-  if (is_last) PrintDump([] { return DumpTableStats(TheRequest().format); });
+  if (is_last) PrintDump([] { return DumpTableStats(RequestedFormat()); });
 }
 
-// Returns null if memory is short; the table then goes uncounted.
-[[gnu::visibility("hidden")]] inline Record* OpenRecord(const char* name) {
+// Returns null if memory is short; the table then goes uncounted. `name` is
+// copied, because its library may be unloaded.
+[[gnu::visibility("hidden")]] inline Record* OpenRecord(
+    const char* name, Scheme scheme = kGroups) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(
       &once, +[] {
@@ -75,12 +69,17 @@ inline void DumpGrowth(const Record& record) {
         OwnRegistry().awaits_exit = true;
         OwnRegistry().Unlock();
       });
-  auto* record = static_cast<Record*>(std::calloc(1, sizeof(Record)));
+  const size_t name_bytes = std::strlen(name) + 1;
+  auto* record =
+      static_cast<Record*>(std::calloc(1, sizeof(Record) + name_bytes));
   if (record == nullptr) return nullptr;
-  record->name = name;
+  record->name = static_cast<char*>(std::memcpy(record + 1, name, name_bytes));
+  record->more.scheme = scheme;
   record->stats.tables = 1;
   OwnRegistry().Enter(record);
   return record;
 }
+
+inline void CloseRecord(Record* record) { record->registry->Retire(record); }
 
 }  // namespace tickwell::stats_internal

@@ -113,6 +113,18 @@ TEST(TableInterfaceTest, ValuesMayHoldATableOfTheirOwnType) {
   EXPECT_TRUE(root.children.at(1).children.contains(2));
 }
 
+TEST(TableInterfaceTest, DefaultTraitsHashEveryBitOfAWideKey) {
+  __extension__ using Wide = unsigned __int128;
+  enum class Address : Wide {};
+  FlatSet<uint64_t> hashes;
+  for (int bit = 0; bit < 128; ++bit) {
+    hashes.insert(DefaultTraits<Wide>::Hash(Wide{1} << bit));
+    EXPECT_NE(DefaultTraits<Address>::Hash(Address{Wide{1} << bit}),
+              DefaultTraits<Address>::Hash(Address{}));
+  }
+  EXPECT_EQ(hashes.size(), 128u);
+}
+
 TEST(TableInterfaceTest, FieldsOfAHashNeitherCommuteNorCancel) {
   EXPECT_NE(HashValues(1, 2), HashValues(2, 1));
   EXPECT_NE(HashValues(1, 1), HashValues(2, 2));

@@ -3,11 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 #include <unordered_map>
 
 #include "tickwell/hashtable/flat_map.h"
-#include "tickwell/hashtable/internal/match_portable.h"
 
 namespace tickwell {
 namespace {
@@ -71,13 +71,13 @@ void ChangeWhole(Table& table, Model& model, std::mt19937_64& random) {
 
 template <typename Table>
 void RunAgainstModel(bool ordered) {
-  for (uint64_t seed = 0; seed < 12; ++seed) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
     std::mt19937_64 random(seed);
     const uint64_t masks[] = {~uint64_t{0}, ~uint64_t{0}, 0x1f, 0};
     Table table(MaskedTraits{.mask = masks[seed % 4]});
-    table.set_salt(seed);
+    if (seed % 5 != 0) table.set_salt(seed);
     Model model;
-    const size_t keys = 24 << seed % 3 * 2;
+    const size_t keys = std::array{2, 10, 24, 96, 384}[seed % 5];
     for (int step = 0; step < 4000; ++step) {
       const size_t number = random() % keys;
       const std::string key =
@@ -102,6 +102,7 @@ void RunAgainstModel(bool ordered) {
             << where();
       }
       ASSERT_EQ(table.size(), model.size()) << where();
+      ASSERT_LE(table.size(), table.capacity()) << where();
     }
   }
 }
@@ -114,20 +115,25 @@ TEST(TableModelTest, OrderedMapAlsoKeepsInsertionOrder) {
   RunAgainstModel<OrderedMap<std::string, int, MaskedTraits>>(true);
 }
 
-TEST(TableModelTest, MatchersAgreeWithAByteLoop) {
+TEST(TableModelTest, SmallMapAgreesWithUnorderedMap) {
+  RunAgainstModel<SmallMap<std::string, int, MaskedTraits>>(false);
+}
+
+TEST(TableModelTest, TheMatcherAgreesWithALoop) {
   std::mt19937_64 random(1);
-  const uint8_t edges[] = {0, 1, 2, 0x7f, 0x80, 0x81, 0xfe, 0xff};
+  const uint16_t edges[] = {0, 1, 0xff, 0x7fff, 0x8000, 0x8001, 0xff00, 0xffff};
   for (int round = 0; round < 5000; ++round) {
-    alignas(16) uint8_t bytes[16];
-    const uint8_t wanted = edges[random() % 8];
-    uint32_t expected = 0;
+    uint16_t words[16];
+    const uint32_t wanted[] = {edges[random() % 8], edges[random() % 8]};
+    uint32_t matches = 0;
+    uint32_t top_bits = 0;
     for (int i = 0; i < 16; ++i) {
-      bytes[i] = edges[random() % 8];
-      expected |= uint32_t{bytes[i] == wanted} << i;
+      words[i] = edges[random() % 8];
+      matches |= uint32_t{words[i] == wanted[i % 2]} << i;
+      top_bits |= uint32_t{words[i] >= 0x8000} << i;
     }
-    const uint32_t pattern = wanted * 0x01010101u;
-    ASSERT_EQ(table_internal::Matcher::Match(bytes, pattern), expected);
-    ASSERT_EQ(table_internal::PortableMatcher::Match(bytes, pattern), expected);
+    ASSERT_EQ(twi_match(words, wanted[1] << 16 | wanted[0]), matches);
+    ASSERT_EQ(twi_top_bits(words), top_bits);
   }
 }
 

@@ -55,7 +55,9 @@ TEST(VmTableTest, CopyingInIterationOrderIsLinearEvenWithOneSalt) {
 TEST(VmTableTest, ChurnNeitherGrowsNorSlowsATable) {
   // Half full, nearly full, and as full as it gets.
   for (const int live : {1000, 1600, 1792}) {
-    CheckedSet<> set = Numbers(live);
+    CheckedSet<> set = Numbers(0);
+    set.set_load_factors(0, 1);
+    for (int i = 0; i < live; ++i) set.insert(i);
     const size_t capacity = set.capacity();
     constexpr int kPairs = 100'000;
     for (int i = 0; i < kPairs; ++i) {
@@ -97,6 +99,31 @@ TEST(VmTableTest, KeepsItsLoadBetweenTheFactors) {
   erase_if(set, [](int key) { return key >= 50; });
   set.insert(-1);
   EXPECT_EQ(set.capacity(), 120u);
+}
+
+TEST(VmTableTest, KeepsTheLoadFactorsThatItIsGiven) {
+  CheckedSet<> set;
+  EXPECT_EQ(set.max_load_factor(), 0.875f);
+  set.set_load_factors(0.15f, 0.73f);
+  EXPECT_EQ(set.min_load_factor(), 0.15f);
+  EXPECT_EQ(CheckedSet<>(set).max_load_factor(), 0.73f);
+  set.set_load_factors(-1, 2);
+  EXPECT_EQ(set.min_load_factor(), 0);
+  EXPECT_EQ(set.max_load_factor(), 14.0f / 15);
+  EXPECT_EQ(set.allocated_bytes(), 0u);
+}
+
+TEST(VmTableTest, ReservedRoomOutlastsTheLowLoadFactorButNotTheHigh) {
+  CheckedSet<> set;
+  set.set_load_factors(0.2f, 0.5f);
+  set.reserve(900);
+  const auto first = set.insert(0).first;
+  for (int i = 1; i < 900; ++i) set.insert(i);
+  EXPECT_EQ(&*first, &*set.find(0));
+  for (int i = 900; i < 1200; ++i) {
+    set.insert(i);
+    ASSERT_LE(set.load_factor(), 0.5f);
+  }
 }
 
 TEST(VmTableTest, ABatchFindsWhatSingleLookupsFind) {

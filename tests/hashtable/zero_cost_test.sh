@@ -28,10 +28,10 @@ long Find(const Numbers& table, long key) {
 bool Has(const Words& table, std::string_view key) { return table.contains(key); }
 EOF
 
-# Label numbers depend on how much was parsed.
+# Label numbers depend on how much was parsed, and comments name the copy.
 assembly() {
   c++ -std=c++20 -O2 -DNDEBUG -S -o - "-I$work/$1" "${@:2}" "$work/lookup.cc" |
-    sed -E 's/\.L[A-Z]*[0-9]+/.L/g'
+    sed -E 's/\.L[A-Z]*[0-9]+/.L/g; /^#/d'
 }
 assembly cut >"$work/none.s"
 assembly whole >"$work/off.s"

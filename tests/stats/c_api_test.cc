@@ -16,6 +16,7 @@ TEST(StatsCApiTest, ShowsTheHostsTablesAndTheLibrarys) {
   const FlatSet<int, Named<"the host's", DefaultTraits<int>>,
                 std::allocator<int>, TableMode::kStats>
       table = {1};
+  tw_stats_enable();
   tw_vm* vm = nullptr;
   ASSERT_EQ(tw_vm_create(nullptr, &vm), TW_OK);
   const tw_function function = {.size = sizeof function, .name = "f"};
@@ -25,7 +26,7 @@ TEST(StatsCApiTest, ShowsTheHostsTablesAndTheLibrarys) {
   ASSERT_EQ(tw_stats_dump(TW_STATS_JSON, Append, &json), TW_OK);
   EXPECT_NE(json.find("\"name\":\"the host's\""), std::string::npos) << json;
   const bool has_others = json.find("\"name\"") != json.rfind("\"name\"");
-  EXPECT_EQ(has_others, kDefaultTableMode != TableMode::kPlain) << json;
+  EXPECT_TRUE(has_others) << json;
   EXPECT_EQ(tw_vm_destroy(vm), TW_OK);
 }
 

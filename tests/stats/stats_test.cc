@@ -62,7 +62,7 @@ TEST(TableStatsTest, AConstantHashFillsDartsBuckets) {
   EXPECT_EQ(stats.hits.wrong_comparisons, 999u * 500);
   EXPECT_EQ(stats.hits.by_length[1], 15u);
   EXPECT_EQ(stats.stuck_bits(), ~uint64_t{0});
-  EXPECT_EQ(stats.growths, 7u);
+  EXPECT_EQ(stats.growths, 9u);
   EXPECT_STREQ(Judge(stats).cause, "constant-hash");
 }
 
@@ -75,17 +75,17 @@ TEST(TableStatsTest, TheVerdictNamesTheCause) {
                "few-hash-bits");
   EXPECT_STREQ(cause([](uint64_t key) { return HashValues(key / 8); }),
                "equal-hashes");
-  EXPECT_STREQ(cause([](uint64_t key) { return HashValues(key) >> 32; }),
+  EXPECT_STREQ(cause([](uint64_t key) { return HashValues(key) << 32; }),
                "clustering");
 }
 
 TEST(TableStatsTest, AGoodHashComesCloseToTheIdeal) {
   CountedSet<"good"> table;
-  Fill(table, 54'000);
-  for (uint64_t key = 0; key < 108'000; ++key) table.contains(key);
+  Fill(table, 53'000);
+  for (uint64_t key = 0; key < 106'000; ++key) table.contains(key);
   const rapidjson::Document dump = DumpAsJson();
   const rapidjson::Value& good = Entry(dump, "good", true);
-  EXPECT_EQ(good["hits"]["count"].GetInt(), 54'000);
+  EXPECT_EQ(good["hits"]["count"].GetInt(), 53'000);
   EXPECT_EQ(good["bytes"].GetUint64(), table.allocated_bytes());
   for (const char* kind : {"hits", "misses"}) {
     const double ideal = good[kind]["ideal_mean_probe_length"].GetDouble();
@@ -94,8 +94,8 @@ TEST(TableStatsTest, AGoodHashComesCloseToTheIdeal) {
     EXPECT_NEAR(good[kind]["comparisons"].GetDouble(),
                 good[kind]["ideal_comparisons"].GetDouble(), 0.01);
   }
-  EXPECT_EQ(good["growth"][0]["size"].GetInt(), 14);
-  EXPECT_EQ(good["growth"][0]["capacity"].GetInt(), 30);
+  EXPECT_EQ(good["growth"][1]["size"].GetInt(), 15);
+  EXPECT_EQ(good["growth"][1]["capacity"].GetInt(), 30);
 }
 
 TEST(TableStatsTest, DestroyedTablesAreSummedByName) {
@@ -112,6 +112,41 @@ TEST(TableStatsTest, DestroyedTablesAreSummedByName) {
   EXPECT_EQ(Entry(dump, "a \"name\"\n", true)["tables"].GetInt(), 1);
 }
 
+TEST(TableStatsTest, ASickTableIsNotSummedWithAHealthyOne) {
+  using Unnamed = FlatSet<uint64_t, ChosenHash, std::allocator<uint64_t>,
+                          TableMode::kStats>;
+  const auto expect_both = [](const std::string& state) {
+    const std::string dump = DumpTableStats();
+    for (const char* verdict :
+         {"every key has the same hash", "probes are close"}) {
+      EXPECT_NE(dump.find("ChosenHash\" (1 " + state + "): " + verdict),
+                std::string::npos)
+          << dump;
+    }
+    EXPECT_NE(dump.find("table \"unnamed: "), std::string::npos);
+    EXPECT_NE(dump.find("To name a table"), std::string::npos);
+  };
+  {
+    Unnamed healthy;
+    Unnamed sick(ChosenHash{.hash = [](uint64_t) { return uint64_t{1}; }});
+    Fill(healthy, 20'000);
+    Fill(sick, 50);
+    expect_both("live");
+  }
+  expect_both("destroyed");
+}
+
+TEST(TableStatsTest, ATableOnRequestCountsOnceAsked) {
+  FlatSet<uint64_t, ChosenHash, std::allocator<uint64_t>, TableMode::kOnRequest>
+      table;
+  Fill(table, 20);
+  EXPECT_EQ(table.stats().tables, 0u);
+  EnableTableStats();
+  Fill(table, 100);
+  EXPECT_EQ(table.stats().size, 100u);
+  EXPECT_EQ(table.stats().insertions.count, 100u - 27);
+}
+
 TEST(TableStatsTest, ReportStatsPrintsOnEachGrowth) {
   struct Reporting : DefaultTraits<uint64_t> {
     static bool ReportStats() { return true; }
@@ -121,9 +156,9 @@ TEST(TableStatsTest, ReportStatsPrintsOnEachGrowth) {
   ::testing::internal::CaptureStderr();
   Fill(table, 30);
   const std::string printed = ::testing::internal::GetCapturedStderr();
-  EXPECT_NE(printed.find("size 14, capacity 30,"), std::string::npos)
+  EXPECT_NE(printed.find("size 15, capacity 30,"), std::string::npos)
       << printed;
-  EXPECT_NE(printed.find("size 28, capacity 60,"), std::string::npos);
+  EXPECT_NE(printed.find("size 26, capacity 60,"), std::string::npos);
 }
 
 TEST(TableStatsTest, ThreadsMayReadWhileAnotherDumps) {
@@ -199,7 +234,7 @@ TEST(TableStatsTest, TheEnvironmentAsksForOneDumpAtExit) {
   EXPECT_EQ(Entry(dump, "host", false)["size"].GetInt(), 5);
   EXPECT_EQ(Entry(dump, "guest", false)["size"].GetInt(), 20);
   EXPECT_TRUE(printed("1").starts_with("table \"guest\" (1 destroyed)"));
-  EXPECT_TRUE(printed("growth").starts_with("table \"guest\" (1 live)"));
+  EXPECT_TRUE(printed("growth").starts_with("table \"host\" (1 live)"));
   EXPECT_EQ(printed("0"), "");
 }
 

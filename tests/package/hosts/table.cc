@@ -1,5 +1,4 @@
-// The hash table has no C API, so a C program keeps its use in a file like
-// this.
+// The C++ part of a program in C.
 
 #include <tickwell/hashtable/flat_set.h>
 
