@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -25,7 +26,14 @@ namespace tickwell {
 
 struct HashQuality {
   bool passed() const {
-    return !too_many_collisions && !uneven_low_bits && !uneven_high_bits;
+    return !too_many_collisions && !uneven_low_bits && !uneven_high_bits &&
+           !uneven_modulo && !has_long_probes();
+  }
+  bool has_long_probes() const {
+    return std::any_of(probes.begin(), probes.end(),
+                       [](const ProbeLengths& lengths) {
+                         return lengths.hit_too_long || lengths.miss_too_long;
+                       });
   }
   std::string Verdict() const;
 
@@ -45,7 +53,12 @@ struct HashQuality {
   Avalanche avalanche;               // Zero if KeyBits cannot change a key.
   std::vector<ProbeLengths> probes;  // Empty for fewer than 32 keys.
   double hash_ns = 0;
-  double lookup_ns = 0;  // Of a hit in a FlatSet that uses the hash.
+  double lookup_ns = 0;  // Of a hit in `table`, or else in a FlatSet.
+
+  // If there is one, only what this table uses of the hash is flagged.
+  std::optional<TableModel> table;
+  double modulo = 1;  // As low_bits; measured only for TableModel::kModulo.
+  bool uneven_modulo = false;
 };
 
 // How the avalanche test changes a key. Specialise it for a type of your own.
@@ -63,7 +76,7 @@ requires std::is_integral_v<Key>
 struct KeyBits<Key> {
   static size_t Count(Key) { return 8 * sizeof(Key); }
   static Key Flip(Key key, size_t bit, std::string&) {
-    return static_cast<Key>(key ^ uint64_t{1} << bit);
+    return static_cast<Key>(key ^ table_internal::Unsigned128{1} << bit);
   }
 };
 
@@ -128,6 +141,28 @@ Avalanche MeasureAvalanche(std::span<const Key> keys, const Hasher& hash,
   return counter.Result(bits);
 }
 
+inline void JudgeEvenness(std::span<const uint64_t> hashes,
+                          HashQuality& quality) {
+  const std::optional<TableModel>& table = quality.table;
+  const auto judge = [&](TableModel::Index end, double& ratio, bool& uneven) {
+    const bool is_index = !table || table->index == end;
+    const bool is_tag =
+        table && table->scheme == TableModel::kGroup &&
+        end == (table->index == TableModel::kHigh ? TableModel::kLow
+                                                  : TableModel::kHigh);
+    const Evenness evenness =
+        MeasureEvenness(hashes, quality.bits, end, is_tag ? kModelTagBits : 64);
+    ratio = evenness.ratio;
+    // A tag that matches twice as often as it should still seldom does.
+    uneven = evenness.uneven && (is_index || (is_tag && ratio > 4));
+  };
+  judge(TableModel::kLow, quality.low_bits, quality.uneven_low_bits);
+  judge(TableModel::kHigh, quality.high_bits, quality.uneven_high_bits);
+  if (table && table->index == TableModel::kModulo) {
+    judge(TableModel::kModulo, quality.modulo, quality.uneven_modulo);
+  }
+}
+
 }  // namespace table_internal
 
 // Distinct keys in a fixed random order, ready for any number of hashes.
@@ -151,7 +186,8 @@ class KeySample {
 
   // `bits` is the hash's width, from 1 to 64; the default is its result type's.
   template <typename Hasher>
-  HashQuality Analyze(const Hasher& hasher, int bits = 0) const {
+  HashQuality Analyze(const Hasher& hasher, int bits = 0,
+                      std::optional<TableModel> table = {}) const {
     namespace in = table_internal;
     if (bits <= 0) bits = 8 * sizeof(hasher(keys_[0]));
     bits = std::min(bits, 64);
@@ -163,6 +199,7 @@ class KeySample {
     quality.keys = keys_.size();
     quality.duplicates = duplicates_;
     quality.bits = bits;
+    quality.table = table;
     if (keys_.empty()) return quality;
 
     std::vector<uint64_t> hashes;
@@ -173,15 +210,13 @@ class KeySample {
     quality.expected_collisions = in::ExpectedCollisions(keys_.size(), bits);
     quality.too_many_collisions = in::BeyondChance(
         static_cast<double>(collisions.keys), quality.expected_collisions);
-    const in::Evenness low = in::MeasureEvenness(hashes, bits, false);
-    const in::Evenness high = in::MeasureEvenness(hashes, bits, true);
-    quality.low_bits = low.ratio;
-    quality.uneven_low_bits = low.uneven;
-    quality.high_bits = high.ratio;
-    quality.uneven_high_bits = high.uneven;
+    in::JudgeEvenness(hashes, quality);
     quality.avalanche = in::MeasureAvalanche<Key>(keys_, hash, bits);
-    quality.probes = in::SimulateProbes(hashes, random_);
-    Time(hash, collisions.pairs, quality);
+    quality.probes = in::SimulateProbes(hashes, random_, bits, table);
+    // Few enough to stay in the cache, whose misses would drown the hash.
+    quality.hash_ns = in::NanosecondsPerKey(First(1000), hash);
+    quality.lookup_ns = table ? TimeModel(hash, hashes, *table, bits)
+                              : TimeFlatSet(hash, collisions.pairs);
     return quality;
   }
 
@@ -196,25 +231,43 @@ class KeySample {
     Traits traits;
   };
 
+  static constexpr size_t kMostTimedKeys = 100'000;
+
+  std::vector<Key> First(size_t count) const {
+    return {keys_.begin(), keys_.begin() + std::min(count, keys_.size())};
+  }
+
   template <typename Function>
-  void Time(const Function& hash, double colliding_pairs,
-            HashQuality& quality) const {
+  double TimeFlatSet(const Function& hash, double colliding_pairs) const {
     // Each colliding pair costs a comparison, so a bad hash gets fewer keys.
     const double share = std::sqrt(std::min(1.0, 2e6 / (colliding_pairs + 1)));
     const auto affordable =
         static_cast<size_t>(share * static_cast<double>(keys_.size()));
-    const std::vector<Key> some(
-        keys_.begin(),
-        keys_.begin() + std::clamp<size_t>(affordable, 1, 100000));
+    const std::vector<Key> some =
+        First(std::clamp<size_t>(affordable, 1, kMostTimedKeys));
     table_internal::UncountedSet<Key, TraitsWith<Function>> table(
         TraitsWith<Function>{&hash, {}});
     table.insert(some.begin(), some.end());
-    // Few enough to stay in the cache, whose misses would drown the hash.
-    const std::vector<Key> few(
-        keys_.begin(), keys_.begin() + std::min<size_t>(keys_.size(), 1000));
-    quality.hash_ns = table_internal::NanosecondsPerKey(few, hash);
-    quality.lookup_ns = table_internal::NanosecondsPerKey(
+    return table_internal::NanosecondsPerKey(
         some, [&table](const Key& key) { return table.contains(key); });
+  }
+
+  // At a load of 3/8 to 3/4, or with the keys that a bad hash leaves time for.
+  template <typename Function>
+  double TimeModel(const Function& hash, std::span<const uint64_t> hashes,
+                   TableModel model, int bits) const {
+    const size_t wanted = std::min(keys_.size(), kMostTimedKeys);
+    table_internal::ProbeSimulation filling(model, bits,
+                                            std::bit_ceil(wanted * 4 / 3 + 32));
+    filling.FillAndMeanHit(hashes, wanted);
+    table_internal::ModelTable& table = filling.table();
+    const Traits traits = {};
+    return table_internal::NanosecondsPerKey(
+        First(table.size()), [&](const Key& key) {
+          return table.Contains(hash(key), [&](uint32_t stored) {
+            return traits.IsMatch(key, keys_[stored]);
+          });
+        });
   }
 
   std::vector<Key> keys_;
@@ -224,13 +277,14 @@ class KeySample {
 
 template <typename Key, typename Hasher>
 HashQuality AnalyzeHash(const std::vector<Key>& keys, const Hasher& hasher,
-                        int bits = 0) {
-  return KeySample<Key>(keys).Analyze(hasher, bits);
+                        int bits = 0, std::optional<TableModel> table = {}) {
+  return KeySample<Key>(keys).Analyze(hasher, bits, table);
 }
 
 inline std::string HashQuality::Verdict() const {
   if (passed()) {
     return keys < 32 ? "no fault shows, but the keys are few"
+           : table   ? "as good as random on these keys, in this table"
                      : "as good as random on these keys";
   }
   if (collisions + 1 == keys) return "every key has the same hash";
@@ -243,10 +297,21 @@ inline std::string HashQuality::Verdict() const {
         " keys repeat another's hash, so part of the key is ignored or "
         "cancels");
   }
-  if (uneven_low_bits) add("uneven low bits crowd a table that masks the hash");
-  if (uneven_high_bits) {
-    add("uneven high bits crowd a table that shifts it or takes tags there");
+  if (!table) {
+    if (uneven_low_bits)
+      add("uneven low bits crowd a table that masks the hash");
+    if (uneven_high_bits)
+      add("uneven high bits crowd a table that shifts it or takes tags there");
+    return verdict;
   }
+  const auto harm = [this](TableModel::Index end) {
+    return std::string(table->index == end ? "crowd the buckets"
+                                           : "make the tags match too often");
+  };
+  if (uneven_low_bits) add("uneven low bits " + harm(TableModel::kLow));
+  if (uneven_high_bits) add("uneven high bits " + harm(TableModel::kHigh));
+  if (uneven_modulo) add("uneven remainders crowd the buckets");
+  if (has_long_probes()) add("probes are far longer than an ideal hash's");
   return verdict;
 }
 

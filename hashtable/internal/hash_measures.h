@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tickwell/hashtable/flat_map.h"
+#include "tickwell/hashtable/internal/model_table.h"
 
 namespace tickwell {
 
@@ -58,18 +59,20 @@ struct Evenness {
   bool uneven = false;
 };
 
-// With about a bucket for each key, chosen by the low or the high bits.
+// With about a bucket for each key, but no more than 2^`most_bits`.
 inline Evenness MeasureEvenness(std::span<const uint64_t> hashes, int bits,
-                                bool high) {
+                                TableModel::Index index, int most_bits = 64) {
   if (hashes.size() < 2) return {};
-  const int used = std::min<int>(std::bit_width(hashes.size() - 1), bits);
-  std::vector<uint32_t> buckets(size_t{1} << used);
+  const Indexer bucket_of(
+      index, bits,
+      std::min({static_cast<int>(std::bit_width(hashes.size() - 1)), bits,
+                most_bits}));
+  std::vector<uint32_t> buckets(bucket_of.buckets());
   double pairs = 0;
-  for (const uint64_t hash : hashes) {
-    pairs += buckets[hash >> (high ? bits - used : 0) & (buckets.size() - 1)]++;
-  }
+  for (const uint64_t hash : hashes) pairs += buckets[bucket_of(hash)]++;
   const auto keys = static_cast<double>(hashes.size());
-  const double chance = std::ldexp(keys * (keys - 1) / 2, -used);
+  const double chance =
+      keys * (keys - 1) / 2 / static_cast<double>(buckets.size());
   return {pairs / chance, BeyondChance(pairs, 1.25 * chance)};
 }
 

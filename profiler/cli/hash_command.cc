@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "profiler/base/files.h"
@@ -23,6 +24,21 @@ Setter StoreCommaList(std::vector<std::string>* target) {
       end = list.find(',', start);
       target->push_back(list.substr(start, end - start));
     }
+    return {};
+  };
+}
+
+// Sets one field of the table to judge for; the other keeps its default.
+template <typename Choice, size_t kCount>
+Setter StoreInTable(std::optional<TableModel>* table, Choice TableModel::*field,
+                    const char* const (&names)[kCount]) {
+  return [=, choices = std::vector<std::string>(names, names + kCount)](
+             const std::string& text) -> Status {
+    std::string name;
+    TW_RETURN_IF_ERROR(StoreChoice(&name, choices)(text));
+    if (!*table) table->emplace();
+    (**table).*field =
+        static_cast<Choice>(std::ranges::find(choices, name) - choices.begin());
     return {};
   };
 }
@@ -79,6 +95,18 @@ Command MakeHashCommand() {
               {"--plugin", "LIB.so:SYMBOL",
                "Add uint64_t SYMBOL(const void* key, size_t size)",
                Store(&options.plugins)},
+              {"--table", "chained|linear|quadratic|group",
+               "Judge and time each hash in a table of this kind (default: for "
+               "any table)",
+               StoreInTable(&options.table, &TableModel::scheme,
+                            TableModel::kSchemeNames)},
+              {"--index", "low|high|modulo",
+               "How that table picks a bucket from the hash (default: low)",
+               StoreInTable(&options.table, &TableModel::index,
+                            TableModel::kIndexNames)},
+              {"--bits", "N",
+               "The width of the hash: only its low N bits are used",
+               StoreNumber(&options.bits, 1, 64)},
               {"-o,--output", "OUT",
                "The file to write, a page if it ends in .html (default: "
                "standard output)",

@@ -49,10 +49,12 @@ std::string Canonical(std::string_view name) {
 struct Candidates {
   std::vector<BuiltinHash> builtins;
   std::vector<PluginHash> plugins;
+  std::optional<TableModel> table;
+  int bits;
 };
 
 Result<Candidates> Choose(const RankOptions& options, bool for_entries) {
-  Candidates chosen = {BuiltinHashes(), {}};
+  Candidates chosen = {BuiltinHashes(), {}, options.table, options.bits};
   std::vector<std::string> wanted;
   std::string known;
   for (const BuiltinHash& hash : chosen.builtins) {
@@ -87,6 +89,7 @@ Result<Candidates> Choose(const RankOptions& options, bool for_entries) {
 bool RanksBefore(const RankedHash& a, const RankedHash& b) {
   const auto order = [](const HashQuality& quality) {
     if (quality.passed()) return std::pair(0, quality.lookup_ns);
+    if (quality.table) return std::pair(1, quality.lookup_ns);
     return std::pair(quality.too_many_collisions ? 2 : 1,
                      std::max(quality.low_bits, quality.high_bits));
   };
@@ -103,14 +106,24 @@ Result<std::vector<RankedHash>> Rank(
   using Hasher = std::function<uint64_t(const Key&)>;
   std::vector<RankedHash> ranked;
   for (const BuiltinHash& hash : candidates.builtins) {
-    ranked.push_back({std::string(hash.name),
-                      sample.Analyze(Hasher(hash.*function), hash.bits)});
+    const int bits =
+        candidates.bits == 0 ? hash.bits : std::min(hash.bits, candidates.bits);
+    ranked.push_back(
+        {std::string(hash.name),
+         sample.Analyze(Hasher(hash.*function), bits, candidates.table)});
   }
   for (const PluginHash& plugin : candidates.plugins) {
-    const bool is_wide = std::ranges::any_of(
-        sample.keys(), [&](const Key& key) { return plugin(key) >> 32 != 0; });
-    ranked.push_back(
-        {plugin.name, sample.Analyze(Hasher(plugin), is_wide ? 64 : 32)});
+    uint64_t ones = 0;
+    if (candidates.bits == 0) {
+      for (const Key& key : sample.keys()) ones |= plugin(key);
+    }
+    const int used = static_cast<int>(std::bit_width(ones));
+    const int bits = candidates.bits != 0 ? candidates.bits
+                     : used > 32          ? 64
+                                          : 32;
+    ranked.push_back({plugin.name,
+                      sample.Analyze(Hasher(plugin), bits, candidates.table),
+                      used});
   }
   std::sort(ranked.begin(), ranked.end(), RanksBefore);
   return ranked;
@@ -176,6 +189,15 @@ Result<Ranking> RankHashes(std::string_view bytes, std::string_view source,
                            : RankLines(bytes, *candidates, ranking);
   TW_RETURN_IF_ERROR(ranked);
   ranking.hashes = std::move(*ranked);
+  for (const auto& [name, quality, bits_used] : ranking.hashes) {
+    // Fewer bits than this are a fault, and not a width.
+    if (quality.passed() || bits_used < 16 || bits_used == quality.bits)
+      continue;
+    ranking.warnings.push_back(
+        fmt::format("no result of {0} exceeds {1} bits; if that is its width, "
+                    "add --bits {1}",
+                    name, bits_used));
+  }
   return ranking;
 }
 

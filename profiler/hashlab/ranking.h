@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,11 +17,15 @@ struct RankOptions {
   std::string key_type;
   std::vector<std::string> hashes;   // Empty for all that suit the keys.
   std::vector<std::string> plugins;  // LIB.so:SYMBOL
+  std::optional<TableModel> table;
+  int bits = 0;  // The low bits of each hash that are kept; 0 for all.
 };
 
 struct RankedHash {
   std::string name;
   HashQuality quality;
+  // Of a plugin whose width was guessed: the width of its greatest result.
+  int bits_used = 0;
 };
 
 struct Ranking {

@@ -21,6 +21,10 @@ std::string Figure(double value) {
   return fmt::format("{:.{}f}", value, value < 1000 ? 2 : 0);
 }
 
+std::string Marked(double value, bool is_flagged) {
+  return (is_flagged ? "*" : "") + Figure(value);
+}
+
 std::string SummaryTable(const Ranking& ranking) {
   constexpr std::string_view kRow =
       "{:>2}  {:<{}}  {:<7} {:>4} {:>10} {:>9} {:>8} {:>9} {:>11} {:>7} "
@@ -30,18 +34,23 @@ std::string SummaryTable(const Ranking& ranking) {
       kRow, "#", "hash", width, "verdict", "bits", "collisions", "expected",
       "low bits", "high bits", "avalanche", "hash ns", "lookup ns");
   size_t rank = 0;
-  for (const auto& [name, quality] : ranking.hashes) {
-    text += fmt::format(
-        kRow, ++rank, name, width, quality.passed() ? "pass" : "FLAGGED",
-        quality.bits, quality.collisions, Figure(quality.expected_collisions),
-        Figure(quality.low_bits), Figure(quality.high_bits),
-        fmt::format("{:.2f} {:.2f}", quality.avalanche.mean_bias,
-                    quality.avalanche.worst_bias),
-        Figure(quality.hash_ns), Figure(quality.lookup_ns));
+  for (const auto& [name, quality, bits_used] : ranking.hashes) {
+    text +=
+        fmt::format(kRow, ++rank, name, width,
+                    quality.passed() ? "pass" : "FLAGGED", quality.bits,
+                    fmt::format("{}{}", quality.too_many_collisions ? "*" : "",
+                                quality.collisions),
+                    Figure(quality.expected_collisions),
+                    Marked(quality.low_bits, quality.uneven_low_bits),
+                    Marked(quality.high_bits, quality.uneven_high_bits),
+                    fmt::format("{:.2f} {:.2f}", quality.avalanche.mean_bias,
+                                quality.avalanche.worst_bias),
+                    Figure(quality.hash_ns), Figure(quality.lookup_ns));
   }
   return text + fmt::format(
                     "\nLow and high bits: 1 is even. Avalanche: mean and worst "
-                    "bias; an ideal mean is {:.2f} here.\n",
+                    "bias; an ideal mean is {:.2f} here.\n"
+                    "A * marks a figure that caused a flag.\n",
                     ranking.hashes[0].quality.avalanche.noise);
 }
 
@@ -66,8 +75,9 @@ std::string ProbeTable(const Ranking& ranking, std::string_view scheme) {
   for (const RankedHash& hash : ranking.hashes) {
     text +=
         row("  " + hash.name, hash.quality, [](const ProbeLengths& lengths) {
-          return (lengths.cut_short ? ">" : "") + Figure(lengths.hit) + " / " +
-                 Figure(lengths.miss);
+          return (lengths.cut_short ? ">" : "") +
+                 Marked(lengths.hit, lengths.hit_too_long) + " / " +
+                 Marked(lengths.miss, lengths.miss_too_long);
         });
   }
   return text;
@@ -84,6 +94,13 @@ class RankingWriter {
     Text("key_type", ranking.key_type);
     Count("keys", ranking.hashes[0].quality.keys);
     Count("duplicates", ranking.hashes[0].quality.duplicates);
+    if (const auto& table = ranking.hashes[0].quality.table) {
+      json_.Key("table");
+      json_.StartObject();
+      Text("scheme", TableModel::kSchemeNames[table->scheme]);
+      Text("index", TableModel::kIndexNames[table->index]);
+      json_.EndObject();
+    }
     json_.Key("hashes");
     json_.StartArray();
     for (const RankedHash& hash : ranking.hashes) Hash(hash.name, hash.quality);
@@ -104,11 +121,16 @@ class RankingWriter {
     if (quality.too_many_collisions) json_.String("collisions");
     if (quality.uneven_low_bits) json_.String("low-bits");
     if (quality.uneven_high_bits) json_.String("high-bits");
+    if (quality.uneven_modulo) json_.String("modulo");
+    if (quality.has_long_probes()) json_.String("probes");
     json_.EndArray();
     Count("collisions", quality.collisions);
     Number("expected_collisions", quality.expected_collisions);
     Number("low_bits", quality.low_bits);
     Number("high_bits", quality.high_bits);
+    if (quality.table && quality.table->index == TableModel::kModulo) {
+      Number("modulo", quality.modulo);
+    }
     json_.Key("avalanche");
     json_.StartObject();
     Number("mean_bias", quality.avalanche.mean_bias);
@@ -133,6 +155,8 @@ class RankingWriter {
     Number("ideal_hit", lengths.ideal_hit);
     Number("ideal_miss", lengths.ideal_miss);
     Flag("cut_short", lengths.cut_short);
+    Flag("hit_too_long", lengths.hit_too_long);
+    Flag("miss_too_long", lengths.miss_too_long);
     json_.EndObject();
   }
 
@@ -164,19 +188,32 @@ std::string RankingAsText(const Ranking& ranking) {
   std::string text =
       fmt::format("{} keys: {} distinct, {} duplicate\n\n", ranking.key_type,
                   first.keys, first.duplicates);
+  if (first.table) {
+    text.insert(text.size() - 1,
+                fmt::format("judged for --table {} --index {}\n",
+                            TableModel::kSchemeNames[first.table->scheme],
+                            TableModel::kIndexNames[first.table->index]));
+  }
   text += SummaryTable(ranking);
   if (first.probes.empty()) {
     text += "\nThese keys are too few to show probe lengths, or most faults.\n";
   } else {
     text += "\nProbes per hit / miss, with the hash used unmixed:\n";
-    for (const char* scheme : {"linear", "quadratic", "group"}) {
-      text += ProbeTable(ranking, scheme);
+    std::string_view shown;
+    for (const ProbeLengths& lengths : first.probes) {
+      if (lengths.scheme != shown)
+        text += ProbeTable(ranking, shown = lengths.scheme);
     }
   }
   std::string_view separator = "\n";
-  for (const auto& [name, quality] : ranking.hashes) {
+  for (const auto& [name, quality, bits_used] : ranking.hashes) {
     if (quality.passed()) continue;
     text += fmt::format("{}{}: {}.\n", separator, name, quality.Verdict());
+    if (quality.uneven_modulo) {
+      text += fmt::format(
+          "  Keys share a remainder {} times as often as by chance.\n",
+          Figure(quality.modulo));
+    }
     separator = "";
   }
   return text;

@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 #include <rapidjson/document.h>
 
+#include <numeric>
+
 #include "profiler/model/tw_writer.h"
 #include "tests/support/process.h"
 #include "tickwell/hashtable/quality.h"
@@ -112,6 +114,41 @@ TEST(HashCommandTest, JudgesAPlugin) {
       << outcome.out;
 }
 
+TEST(HashCommandTest, FlagsOnlyWhatTheChosenTableUses) {
+  const std::string pointers = Lines(
+      5000, [](int i) { return std::to_string(0x7f0000001000 + 64 * i); });
+  const std::string counts =
+      Lines(5000, [](int i) { return std::to_string(i); });
+  const auto problems = [](const std::string& keys, const char* table,
+                           const char* index) {
+    const auto ranking = Ranked(keys, {"--keys", "int", "--hash", "identity",
+                                       "--table", table, "--index", index});
+    std::string words;
+    for (const auto& problem : Of(ranking, "identity")["problems"].GetArray()) {
+      words += std::string(problem.GetString()) + " ";
+    }
+    return words;
+  };
+  EXPECT_EQ(problems(pointers, "chained", "low"), "low-bits probes ");
+  EXPECT_EQ(problems(pointers, "chained", "modulo"), "");
+  EXPECT_EQ(problems(counts, "chained", "low"), "");
+  EXPECT_EQ(problems(counts, "quadratic", "high"), "high-bits probes ");
+  EXPECT_EQ(problems(counts, "group", "low"), "high-bits ");  // Its tags.
+}
+
+TEST(HashCommandTest, JudgesANarrowHashAtItsWidth) {
+  const std::string keys =
+      Lines(20'000, [](int i) { return fmt::format("key{}", i); });
+  Arguments arguments = {"--hash", "good_28_bits", "--plugin",
+                         "tests/profiler/hashlab/plugin.so:good_28_bits"};
+  EXPECT_NE(RunHash(keys, arguments).err.find("add --bits 28"),
+            std::string::npos);
+  arguments.insert(arguments.end(), {"--bits", "28"});
+  EXPECT_TRUE(Ranked(keys, arguments)["hashes"][0]["passed"].GetBool());
+  arguments.insert(arguments.end(), {"--table", "Linear", "--index", "high"});
+  EXPECT_TRUE(Ranked(keys, arguments)["hashes"][0]["passed"].GetBool());
+}
+
 TEST(HashCommandTest, BadInputNamesPlaceAndCause) {
   const struct {
     std::string keys;
@@ -138,6 +175,22 @@ TEST(HashCommandTest, BadInputNamesPlaceAndCause) {
     const testing::Outcome outcome = RunHash(bad.keys, bad.arguments);
     EXPECT_EQ(outcome.exit_code, 1);
     EXPECT_NE(outcome.err.find(bad.message), std::string::npos) << outcome.err;
+  }
+}
+
+TEST(AnalyzeHashTest, EveryTablePassesARandomHashAndFlagsAConstantOne) {
+  for (int seed = 0; seed < 24; ++seed) {
+    const TableModel table = {TableModel::Scheme(seed % 4),
+                              TableModel::Index(seed % 3)};
+    std::vector<int> keys(300 + 40 * seed);
+    std::iota(keys.begin(), keys.end(), 0);
+    const HashQuality good = AnalyzeHash(
+        keys, [seed](int key) { return HashValues(seed, key); }, 0, table);
+    EXPECT_TRUE(good.passed()) << seed << ": " << good.Verdict();
+    EXPECT_TRUE(AnalyzeHash(
+                    keys, [](int) { return 7; }, 0, table)
+                    .has_long_probes())
+        << seed;
   }
 }
 

@@ -14,6 +14,8 @@ interface ProbeLengths {
   ideal_hit: number;
   ideal_miss: number;
   cut_short: boolean;
+  hit_too_long?: boolean;
+  miss_too_long?: boolean;
 }
 
 interface RankedHash {
@@ -21,10 +23,12 @@ interface RankedHash {
   bits: number;
   passed: boolean;
   verdict: string;
+  problems?: string[];
   collisions: number;
   expected_collisions: number;
   low_bits: number;
   high_bits: number;
+  modulo?: number;
   avalanche: { mean_bias: number; worst_bias: number; noise: number };
   probes: ProbeLengths[];
   hash_ns: number;
@@ -37,11 +41,25 @@ export interface Ranking {
   key_type: string;
   keys: number;
   duplicates: number;
+  table?: { scheme: string; index: string };
   hashes: RankedHash[];
 }
 
 function figure(value: number): string {
   return value < 1000 ? value.toFixed(2) : formatNumber(Math.round(value));
+}
+
+function markIf(isCause: boolean | undefined, content: Child): Child {
+  return isCause ? el("mark", { class: "cause", title: "A cause of the flag" }, content) : content;
+}
+
+/** The probe length that lies furthest above the ideal, among the flagged if there are any. */
+function worstProbes({ probes }: RankedHash, kind: "hit" | "miss"): Child {
+  const flagged = probes.filter((lengths) => lengths[`${kind}_too_long`]);
+  const excess = (lengths: ProbeLengths) => lengths[kind] / lengths[`ideal_${kind}`];
+  const [worst] = [...(flagged.length > 0 ? flagged : probes)].sort((a, b) => excess(b) - excess(a));
+  if (worst === undefined) return null;
+  return markIf(flagged.length > 0, besideIdeal(figure(worst[kind]), figure(worst[`ideal_${kind}`])));
 }
 
 /** A row of charts for hits and one for misses, each with a chart for each way of probing. */
@@ -63,16 +81,19 @@ function probeCharts({ probes }: RankedHash, highest: number): Child[] {
   });
 }
 
-function hashCard(hash: RankedHash, highest: number): Card {
+function hashCard(hash: RankedHash, highest: number, { table }: Ranking): Card {
+  const mark = (problem: string, content: Child) => markIf(hash.problems?.includes(problem), content);
   const isCut = hash.probes.some((lengths) => lengths.cut_short);
   return {
     name: hash.name,
     verdict: verdictBadge(hash.passed, hash.passed ? "pass" : "flagged"),
     summary: [
       `${hash.bits}`,
-      besideIdeal(formatNumber(hash.collisions), figure(hash.expected_collisions)),
-      figure(hash.low_bits),
-      figure(hash.high_bits),
+      mark("collisions", besideIdeal(formatNumber(hash.collisions), figure(hash.expected_collisions))),
+      mark("low-bits", figure(hash.low_bits)),
+      mark("high-bits", figure(hash.high_bits)),
+      ...(table?.index === "modulo" ? [mark("modulo", figure(hash.modulo ?? 1))] : []),
+      ...(table ? [worstProbes(hash, "hit"), worstProbes(hash, "miss")] : []),
       besideIdeal(figure(hash.avalanche.mean_bias), figure(hash.avalanche.noise)),
       figure(hash.avalanche.worst_bias),
       `${figure(hash.hash_ns)} ns`,
@@ -95,11 +116,13 @@ export function showRanking(ranking: Ranking): void {
     plural(ranking.keys, `distinct ${ranking.key_type} key`),
     plural(ranking.duplicates, "duplicate"),
   ];
+  const { table } = ranking;
+  if (table) chips.push(`${table.scheme} table, ${table.index} index`);
   showDocument({
     header: pageHeader(`Hashes on ${ranking.source}`, chips),
     introduction:
       "Best first. Figures in brackets are an ideal hash's. Low and high bits are even at 1. " +
-      "Probes are counted with the hash used unmixed.",
+      "Probes are counted with the hash used unmixed. A marked figure caused a flag.",
     titles: [
       "Hash",
       "Verdict",
@@ -107,11 +130,13 @@ export function showRanking(ranking: Ranking): void {
       "Collisions",
       "Low bits",
       "High bits",
+      ...(table?.index === "modulo" ? ["Modulo"] : []),
+      ...(table ? ["Hit probes", "Miss probes"] : []),
       "Mean avalanche bias",
       "Worst",
       "Hashing",
       "Lookup",
     ],
-    cards: ranking.hashes.map((hash) => hashCard(hash, Math.ceil(Math.log10(longest)))),
+    cards: ranking.hashes.map((hash) => hashCard(hash, Math.ceil(Math.log10(longest)), ranking)),
   });
 }
