@@ -15,8 +15,8 @@ namespace {
 // Looks only into a regular file, which can be read again as a profile.
 std::optional<std::string> ReadTableReport(const std::string& path) {
   struct stat status = {};
-  if (path == "-" || stat(path.c_str(), &status) != 0 ||
-      !S_ISREG(status.st_mode)) {
+  if (path == "-" || path.ends_with(".tw") ||
+      stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
     return std::nullopt;
   }
   Result<std::string> bytes = ReadFile(path, kMaxTableReportBytes);

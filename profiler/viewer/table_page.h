@@ -12,11 +12,13 @@ namespace tickwell {
 
 inline constexpr size_t kMaxTableReportBytes = size_t{64} << 20;
 
-// Looks only at the start of `bytes`.
+// Also true of a dump that is text or empty, so that the error can say what to
+// do.
 bool LooksLikeTableReport(std::string_view bytes);
 
+// `text` is a ranking, or any number of dumps among other lines.
 // `name` is for messages, which give the place of what is wrong in the JSON.
-Result<std::string> TableReportPage(std::string_view json,
+Result<std::string> TableReportPage(std::string_view text,
                                     std::string_view name);
 
 }  // namespace tickwell

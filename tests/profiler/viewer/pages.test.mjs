@@ -203,3 +203,46 @@ test("hash results become a page", async () => {
   ]);
   assert.equal(await page.locator(".card figure").count(), 12);
 });
+
+test("the hash page marks the figures that caused a flag, and no others", async () => {
+  const pointers = Array.from({ length: 2000 }, (_, i) => 0x7f0000000000 + 64 * i);
+  writeFileSync(join(scratch, "pointers"), pointers.join("\n"));
+  const flags = ["--keys", "int", "--hash", "identity,xxh3", "--table", "chained"];
+  tickwell("hash", "pointers", ...flags, "-o", "chained.html");
+  await open(page, "chained.html");
+  const titles = await page.locator("th").allTextContents();
+  const marked = await page
+    .locator("td:has(mark)")
+    .evaluateAll((cells) => cells.map((cell) => cell.cellIndex));
+  assert.deepEqual(
+    marked.map((index) => titles[index]),
+    ["Low bits", "Hit probes", "Miss probes"],
+  );
+});
+
+test("dumps are found among other lines, and growth gives way to a whole dump", async () => {
+  const env = { ...process.env, TICKWELL_STATS: "growth,json" };
+  const stacks = Array.from({ length: 300 }, (_, i) => `f${i % 50};g${i} 1\n`);
+  writeFileSync(join(scratch, "some.folded"), stacks.join(""));
+  const lines = tryTickwell(["report", "some.folded"], env).stderr.trim().split("\n");
+  const { tables } = JSON.parse(lines.at(-1));
+  assert.ok(lines.length > 2);
+  const log = `start {\r\n${lines.map((line) => `[vm] ${line}`).join("\r\n")}\r\nend }\r\n`;
+  for (const runs of [1, 2]) {
+    writeFileSync(join(scratch, "vm.log"), log.repeat(runs));
+    tickwell("convert", "vm.log", "-o", `log${runs}.html`);
+    await open(page, `log${runs}.html`);
+    assert.equal(await page.locator(".card").count(), runs * tables.length);
+  }
+});
+
+test("a dump that is text or empty says how to get JSON", () => {
+  const env = { ...process.env, TICKWELL_STATS: "1" };
+  writeFileSync(join(scratch, "one.folded"), "f;g 1\n");
+  for (const dump of [tryTickwell(["report", "one.folded"], env).stderr, ""]) {
+    writeFileSync(join(scratch, "dump.txt"), dump);
+    const { status, stderr } = tryTickwell(["convert", "dump.txt", "-o", "dump.html"]);
+    assert.equal(status, 1);
+    assert.match(stderr, /dump.txt: .*TICKWELL_STATS=json/);
+  }
+});

@@ -20,6 +20,8 @@ interface Lookups {
 
 interface TableStats {
   name: string;
+  named?: boolean;
+  scheme?: string;
   live: boolean;
   tables: number;
   size: number;
@@ -40,17 +42,19 @@ interface TableStats {
 
 export interface StatsDump {
   kind: "table-stats";
-  tables: TableStats[];
+  dumps: { on_growth?: boolean; tables: TableStats[] }[];
 }
 
 const MIN_BINS = 6;
+const HOW_TO_NAME =
+  'To name this table, give it the traits Named<"name", Traits>, or give its traits a static Name().';
 
 function probeLength(lookups: Lookups): Child {
   const { count, mean_probe_length: measured, ideal_mean_probe_length: ideal } = lookups;
   return count > 0 && besideIdeal(measured.toFixed(2), ideal.toFixed(2));
 }
 
-function probeHistogram(kind: string, lookups: Lookups): Child {
+function probeHistogram(kind: string, lookups: Lookups, unit: string): Child {
   const { count, probe_lengths: lengths, ideal_probe_lengths: ideal } = lookups;
   if (count === 0) return null;
   const bins = lengths.map(
@@ -63,7 +67,7 @@ function probeHistogram(kind: string, lookups: Lookups): Child {
   while (bins.length > MIN_BINS && lengths[bins.length - 1] === 0) bins.pop();
   const format = (share: number) => `${Number((100 * share).toPrecision(3))}%`;
   const scale = { lowest: -5, highest: 0, format };
-  return barChart(`Probe lengths of ${kind}`, "groups examined", bins, scale);
+  return barChart(`Probe lengths of ${kind}`, `${unit} examined`, bins, scale);
 }
 
 function growthChart(table: TableStats): Child {
@@ -93,22 +97,27 @@ function lookupRow(kind: string, lookups: Lookups): Child[] {
 function tableCard(table: TableStats): Card {
   const instances = `${formatNumber(table.tables)} ${table.live ? "live" : "destroyed"}`;
   const load = formatShare(table.load, 1);
+  // A runtime's own table reports neither its memory nor its time.
+  const isOurs = (table.scheme ?? "group") === "group";
+  const unit = isOurs ? "groups" : "entries";
+  const memory = isOurs && formatBytes(table.bytes);
   const figures = facts([
+    ["Scheme", !isOurs && `${table.scheme}`],
     ["Tables", instances],
     ["Entries", formatNumber(table.size)],
     ["Capacity", formatNumber(table.capacity)],
     ["Load", load],
-    ["Deleted slots", formatNumber(table.deleted)],
-    ["Memory", formatBytes(table.bytes)],
+    ["Deleted slots", isOurs && formatNumber(table.deleted)],
+    ["Memory", memory],
     ["Growths", formatNumber(table.growths)],
     ["Other rebuilds", formatNumber(table.other_rebuilds)],
-    ["Time rebuilding", formatTime(table.rebuild_ns)],
+    ["Time rebuilding", isOurs && formatTime(table.rebuild_ns)],
     ["Stuck hash bits", `${table.stuck_bits}`],
     ["Their mask", table.stuck_bits > 0 && el("code", {}, table.stuck_mask)],
   ]);
   const charts = [
-    probeHistogram("hits", table.hits),
-    probeHistogram("misses", table.misses),
+    probeHistogram("hits", table.hits, unit),
+    probeHistogram("misses", table.misses, unit),
     growthChart(table),
   ];
   const lookups = plainTable(
@@ -130,19 +139,35 @@ function tableCard(table: TableStats): Card {
       instances,
       formatNumber(table.size),
       load,
-      formatBytes(table.bytes),
+      memory,
       probeLength(table.hits),
       probeLength(table.misses),
     ],
     content: [
       el("p", { class: "diagnosis" }, table.verdict.text),
+      table.named === false && el("p", { class: "hint" }, HOW_TO_NAME),
       el("div", { class: "figures" }, figures, ...charts),
       lookups,
     ],
   };
 }
 
-export function showStats({ tables }: StatsDump): void {
+/** The tables of every whole dump. A dump on growth shows a table part way, so it is a last resort. */
+function tablesToShow({ dumps }: StatsDump): TableStats[] {
+  const whole = dumps.filter((dump) => !dump.on_growth);
+  if (whole.length === 0) {
+    const all = dumps.flatMap(({ tables }) => tables);
+    const keyOf = ({ name, verdict }: TableStats) => `${verdict.healthy} ${name}`;
+    return [...new Map(all.map((table) => [keyOf(table), table])).values()];
+  }
+  if (whole.length === 1) return whole[0].tables;
+  return whole.flatMap(({ tables }, index) =>
+    tables.map((table) => ({ ...table, name: `${table.name} (dump ${index + 1})` })),
+  );
+}
+
+export function showStats(file: StatsDump): void {
+  const tables = tablesToShow(file);
   const healthy = tables.filter(({ verdict }) => verdict.healthy);
   const unhealthy = tables.filter(({ verdict }) => !verdict.healthy);
   const chips = [plural(tables.length, "table"), `${unhealthy.length} with problems`];
@@ -151,7 +176,8 @@ export function showStats({ tables }: StatsDump): void {
     introduction:
       tables.length === 0
         ? "No table has statistics. They need a debug build, or -DTICKWELL_STATS=1."
-        : "Tables of one name are summed. Figures in brackets are an ideal hash's at the same load.",
+        : "Tables of one name are summed, the sick apart from the healthy. " +
+          "Figures in brackets are an ideal hash's at the same load.",
     titles: [
       "Table",
       "Verdict",
