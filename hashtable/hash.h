@@ -85,14 +85,7 @@ inline uint64_t AbsorbLong(const char* bytes, size_t size, uint64_t seed) {
                                               std::string_view b) {
   const size_t size = a.size();
   if (size != b.size()) return false;
-  if (size > 16) {
-    if (size > 32) return std::memcmp(a.data(), b.data(), size) == 0;
-    const auto differs = [&](size_t at) {
-      return Load<uint64_t>(a.data() + at) ^ Load<uint64_t>(b.data() + at);
-    };
-    return (differs(0) | differs(8) | differs(size - 16) | differs(size - 8)) ==
-           0;
-  }
+  if (size > 16) return std::memcmp(a.data(), b.data(), size) == 0;
   const ShortString x = LoadShort(a.data(), size);
   const ShortString y = LoadShort(b.data(), size);
   return ((x.front ^ y.front) | (x.back ^ y.back)) == 0;

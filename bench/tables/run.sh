@@ -17,13 +17,12 @@ has_new_peers() {
       --channel conda-forge 'libboost-headers>=1.91' 'libabseil>=20260526' >&2
 }
 
-# compile PROGRAM FOLDER, with the flags of `bazel build -c opt`.
+# compile PROGRAM FOLDER
 compile() (
   cd "$BUILD_WORKSPACE_DIRECTORY"
   mkdir -p "$work/tickwell"
   ln -sf "$PWD/hashtable" "$PWD/stats" "$work/tickwell/"
-  flags=(-O2 -DNDEBUG -fPIC -fno-semantic-interposition -fno-omit-frame-pointer
-    -fstack-protector -I. "-I$work" -Iruntime/include -isystem "$peers/include")
+  flags=(-O2 -DNDEBUG -I. "-I$work" -Iruntime/include -isystem "$peers/include")
   read -ra abseil < <(PKG_CONFIG_PATH=$peers/lib/pkgconfig pkg-config --libs absl_flat_hash_map)
   shopt -s nullglob
   objects=()

@@ -25,6 +25,12 @@
 #endif
 
 #define TWI_INLINED __attribute__((always_inline)) TWI_FUNCTION
+/* For longer functions, which would swell a debug build. */
+#ifdef __OPTIMIZE__
+#define TWI_INLINED_IF_OPTIMISED __attribute__((always_inline))
+#else
+#define TWI_INLINED_IF_OPTIMISED
+#endif
 #define TWI_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TWI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -54,9 +54,8 @@ TWI_INLINED size_t TWI_STEP(slot_of)(const twi_state* state, TWI_ENTRY* entry) {
   return TWI_CAST(size_t, entry - TWI_CAST(TWI_ENTRY*, twi_slots(state)));
 }
 
-TWI_OUTLINED twi_place TWI_STEP(locate_further)(const TW_TABLE_NAME* table,
-                                                TWI_KEY key, uint64_t hash,
-                                                int absent) {
+TWI_INLINED_IF_OPTIMISED TWI_FUNCTION twi_place TWI_STEP(locate_further)(
+    const TW_TABLE_NAME* table, TWI_KEY key, uint64_t hash, int absent) {
   const twi_state* state = &table->base.state;
   twi_place place = {twi_home(state, hash), 0};
   uint32_t candidates = twi_matches(place.group, hash) & TWI_ALL_SLOTS;
@@ -80,29 +79,40 @@ TWI_OUTLINED twi_place TWI_STEP(locate_further)(const TW_TABLE_NAME* table,
   }
 }
 
+TWI_OUTLINED twi_place TWI_STEP(read_further)(const TW_TABLE_NAME* table,
+                                              TWI_KEY key, uint64_t hash) {
+  return TWI_STEP(locate_further)(table, key, hash, TWI_MISS);
+}
+
+/* `place` is null for a plain lookup. */
 TWI_INLINED TWI_ENTRY* TWI_STEP(locate)(const TW_TABLE_NAME* table, TWI_KEY key,
                                         uint64_t raw_hash, int absent,
                                         twi_place* place) {
+  twi_place at;
   const twi_state* state = &table->base.state;
   const uint64_t hash = twi_mix(raw_hash, state->salt);
-  place->group = twi_home(state, hash);
-  const uint32_t matches = twi_matches(place->group, hash);
+  at.group = twi_home(state, hash);
+  const uint32_t matches = twi_matches(at.group, hash);
   if ((matches & TWI_ALL_SLOTS) != 0) {
-    place->index = twi_first_slot(matches);
-    twi_prefetch_slots(twi_slots_of(state, place->group, TWI_SHAPE.slot_bytes),
+    at.index = twi_first_slot(matches);
+    twi_prefetch_slots(twi_slots_of(state, at.group, TWI_SHAPE.slot_bytes),
                        TWI_SHAPE.slot_bytes);
-    TWI_ENTRY* first = TWI_STEP(entry_at)(state, *place);
+    TWI_ENTRY* first = TWI_STEP(entry_at)(state, at);
     if (TWI_LIKELY(TWI_STEP(holds)(table, first, key))) {
       twi_count(&table->base, TWI_HIT, 0, 0);
+      if (place != TWI_NULL) *place = at;
       return first;
     }
-  } else if (TWI_LIKELY(!twi_overflowed(place->group, hash))) {
+  } else if (TWI_LIKELY(!twi_overflowed(at.group, hash))) {
     twi_count(&table->base, absent, 0, 0);
     return TWI_NULL;
   }
-  *place = TWI_STEP(locate_further)(table, key, hash, absent);
-  return place->group == TWI_NULL ? TWI_NULL
-                                  : TWI_STEP(entry_at)(state, *place);
+  if (place == TWI_NULL) {
+    at = TWI_STEP(read_further)(table, key, hash);
+  } else {
+    *place = at = TWI_STEP(locate_further)(table, key, hash, absent);
+  }
+  return at.group == TWI_NULL ? TWI_NULL : TWI_STEP(entry_at)(state, at);
 }
 
 /* Returns null on failure. */

@@ -34,6 +34,8 @@ concept Hashes = SaltsItself<Traits, Query> ||
   traits.Hash(query);
 };
 
+enum class Purpose { kRead, kInsert, kErase };
+
 // `Config` gives Key, Slot, Traits, Allocator, kOrdered, kSmall, kMode,
 // KeyOf(slot), and Movable(slot): what a slot is moved from.
 template <typename Config>
@@ -110,12 +112,13 @@ class Core {
                                                            : Cursor();
   }
 
-  // Inlines only the lookups that have no collision, which are nearly all. The
-  // whole loop would cost every caller its registers.
-  template <bool kForInsert = false, typename Query>
+  // A plain lookup inlines only the case without a collision, which is nearly
+  // all: the whole loop would cost every caller its registers. Erasing and
+  // inserting collide more often, and inline the loop where keys are simple.
+  template <Purpose kPurpose = Purpose::kRead, typename Query>
   [[gnu::always_inline]] Cursor Find(const Query& query, uint64_t hash) const {
     constexpr Outcome kAbsent =
-        kForInsert ? Outcome::kInsertion : Outcome::kMiss;
+        kPurpose == Purpose::kInsert ? Outcome::kInsertion : Outcome::kMiss;
     twi_group* group = twi_home(&state(), hash);
     const uint32_t matches = twi_matches(group, hash);
     if ((matches & TWI_ALL_SLOTS) != 0) {
@@ -130,7 +133,12 @@ class Core {
       monitor.Looked(kAbsent, 0, 0);
       return Cursor();
     }
-    const twi_place place = FindFurther<kAbsent, Query>(query, hash);
+    twi_place place;
+    if constexpr (kPurpose != Purpose::kRead && std::is_scalar_v<Query>) {
+      place = FindFurther<kAbsent, Query>(query, hash);
+    } else {
+      place = CallFindFurther<kAbsent, Query>(query, hash);
+    }
     return place.group == nullptr ? Cursor() : Cursor(state(), place);
   }
 
@@ -265,10 +273,16 @@ class Core {
   using Passed =
       std::conditional_t<std::is_scalar_v<Query>, const Query, const Query&>;
 
+  template <Outcome kAbsent, typename Query>
+  [[gnu::noinline]] twi_place CallFindFurther(Passed<Query> query,
+                                              uint64_t hash) const {
+    return FindFurther<kAbsent, Query>(query, hash);
+  }
+
   // Goes on from where Find gave up.
   template <Outcome kAbsent, typename Query>
-  [[gnu::noinline]] twi_place FindFurther(Passed<Query> query,
-                                          uint64_t hash) const {
+  TWI_INLINED_IF_OPTIMISED twi_place FindFurther(Passed<Query> query,
+                                                 uint64_t hash) const {
     twi_group* group = twi_home(&state(), hash);
     uint32_t candidates = twi_matches(group, hash) & TWI_ALL_SLOTS;
     size_t wrong = candidates != 0;

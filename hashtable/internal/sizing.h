@@ -127,7 +127,8 @@ TWI_OUTLINED bool twi_review(twi_state* state) {
   return false;
 }
 
-TWI_OUTLINED twi_place twi_find_room_further(twi_state* state, uint64_t hash) {
+TWI_INLINED_IF_OPTIMISED TWI_FUNCTION twi_place
+twi_find_room_further(twi_state* state, uint64_t hash) {
   twi_place place = {TWI_NULL, 0};
   twi_ledger* ledger = twi_ledger_of(state);
   if (TWI_UNLIKELY(twi_review_is_due(state) ||

@@ -141,7 +141,7 @@ class Table : public Owner<Config> {
     Cursor found = core_.HoldsInside() ? core_.FindInside(query)
                    : core_.HasRoomInside()
                        ? Cursor()
-                       : core_.template Find<true>(
+                       : core_.template Find<Purpose::kInsert>(
                              query, Engine::Mix(raw_hash, core_.salt()));
     return Prepared(At(found), raw_hash, core_.monitor.version());
   }
@@ -205,7 +205,7 @@ class Table : public Owner<Config> {
   template <typename Query = Key>
   requires(!std::is_convertible_v<const Query&, const_iterator>)
       [[gnu::always_inline]] size_t erase(const Query& query) {
-    Cursor cursor = Locate(query);
+    Cursor cursor = Locate<Purpose::kErase>(query);
     if (cursor.slot == nullptr) return 0;
     core_.Erase(cursor);
     return 1;
@@ -275,10 +275,10 @@ class Table : public Owner<Config> {
   [[gnu::always_inline]] uint64_t HashOf(const Query& query) const {
     return core_.HashOf(query, core_.salt());
   }
-  template <typename Query>
+  template <Purpose kPurpose = Purpose::kRead, typename Query>
   [[gnu::always_inline]] Cursor Locate(const Query& query) const {
     if (core_.HoldsInside()) return core_.FindInside(query);
-    return core_.Find(query, HashOf(query));
+    return core_.template Find<kPurpose>(query, HashOf(query));
   }
 };
 

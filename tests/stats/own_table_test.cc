@@ -15,7 +15,7 @@
 #define TW_TABLE_ENTRY int
 #define TW_TABLE_KEY int
 #define TW_TABLE_KEY_OF(entry) *(entry)
-#define TW_TABLE_HASH(key) ((key) < 0 ? 0 : (key))
+#define TW_TABLE_HASH(key) ((key) < 0 ? 0 : (key)*2654435761u)
 #include "tickwell/table.h"
 
 namespace tickwell {

@@ -42,7 +42,7 @@ Identifiers ReadIdentifiers(const std::string& folder, std::string& text) {
     rest.remove_prefix(length);
   }
   const size_t distinct = std::set(uses.begin(), uses.end()).size();
-  return {std::move(uses), distinct};
+  return {uses, {uses.begin(), uses.end()}, distinct};
 }
 
 }  // namespace tickwell::bench::vm

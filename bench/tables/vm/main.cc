@@ -96,8 +96,12 @@ void RunInterning(const Field& field) {
     PrintFigure(fmt::format("speed over {}, {}", field[peer].name, how),
                 times(peer), "x", target);
   };
-  compare(&Contestant::interning, "default hashes", AtLeast(1.4));
-  compare(&Contestant::interning_with_our_hash, "one shared hash", {});
+  compare(&Contestant::strings, "owned strings", AtLeast(1.4));
+  compare(&Contestant::strings_with_our_hash, "the same with one shared hash",
+          {});
+  compare(&Contestant::views, "views", AtLeast(1.4));
+  compare(&Contestant::views_with_our_hash, "the same with one shared hash",
+          {});
 }
 
 // Each size is 2^(13/24) times the last, so the 24 fall evenly between two
@@ -191,10 +195,12 @@ void RunTiny(const Field& field) {
     };
     const size_t peer = times(kBoost) < times(kAbseil) ? kBoost : kAbseil;
     const bool is_one = entries == 1;
+    const double least_bytes = std::min(bytes(kBoost), bytes(kAbseil));
     PrintFigure(fmt::format("of {}: speed over {}", entries, field[peer].name),
                 times(peer), "x", is_one ? Target() : AtLeast(1.1));
-    PrintFigure(fmt::format("  memory, beside that peer's {}", bytes(peer)),
-                bytes(kOurs), "bytes", is_one ? Target() : AtMost(bytes(peer)));
+    PrintFigure(
+        fmt::format("  memory, beside the smaller peer's {}", least_bytes),
+        bytes(kOurs), "bytes", is_one ? Target() : AtMost(least_bytes));
     PrintFigure(fmt::format("  SmallMap's speed, in {} bytes", bytes(kSmall)),
                 times(peer) / times(kSmall), "x",
                 is_one ? AtLeast(0.9) : Target());

@@ -37,10 +37,16 @@ struct LoopsInC {
 
 Contestant Tickwell() {
   using Loop = Loops<FlatMap<uint64_t, uint64_t>>;
-  constexpr auto kInterning =
-      MeasureInterning<FlatMap<std::string_view, uint64_t>>;
-  return {"Tickwell",        sizeof(Loop::Table), MeasureIntegers<Loop>,
-          MeasureTiny<Loop>, kInterning,          kInterning};
+  constexpr auto kViews = MeasureInterning<FlatMap<std::string_view, uint64_t>>;
+  constexpr auto kStrings = MeasureInterning<FlatMap<std::string, uint64_t>>;
+  return {"Tickwell",
+          sizeof(Loop::Table),
+          MeasureIntegers<Loop>,
+          MeasureTiny<Loop>,
+          kViews,
+          kViews,
+          kStrings,
+          kStrings};
 }
 
 Contestant TickwellSmall() {

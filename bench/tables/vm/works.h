@@ -50,6 +50,7 @@ struct TinyCosts {
 
 struct Identifiers {
   std::vector<std::string_view> uses;  // In the order of their source files.
+  std::vector<std::string> copies;     // Of the same.
   size_t distinct;
 };
 
@@ -59,8 +60,11 @@ struct Contestant {
   size_t object_bytes = 0;
   IntegerCosts (*integers)(const IntegerKeys&) = nullptr;
   TinyCosts (*tiny)(const TinyKeys&) = nullptr;
-  double (*interning)(const Identifiers&) = nullptr;
-  double (*interning_with_our_hash)(const Identifiers&) = nullptr;
+  // Keyed by views into the source text, and by strings that the table owns.
+  double (*views)(const Identifiers&) = nullptr;
+  double (*views_with_our_hash)(const Identifiers&) = nullptr;
+  double (*strings)(const Identifiers&) = nullptr;
+  double (*strings_with_our_hash)(const Identifiers&) = nullptr;
 };
 Contestant Tickwell();
 Contestant TickwellSmall();
@@ -205,11 +209,12 @@ TinyCosts MeasureTiny(const TinyKeys& work) {
   return costs;
 }
 
-template <typename Table>
-[[gnu::noinline, gnu::flatten]] size_t InternAll(const Identifiers& work) {
+template <typename Table, typename Name>
+[[gnu::noinline, gnu::flatten]] size_t InternAll(
+    const std::vector<Name>& uses) {
   Table table;
   uint64_t sum = 0;
-  for (const std::string_view name : work.uses) {
+  for (const Name& name : uses) {
     sum += table.try_emplace(name, table.size()).first->second;
   }
   asm volatile("" : : "r"(sum));
@@ -218,8 +223,13 @@ template <typename Table>
 
 template <typename Table>
 double MeasureInterning(const Identifiers& work) {
-  return NsPerOperation(work.uses.size(), work.distinct,
-                        [&] { return InternAll<Table>(work); });
+  return NsPerOperation(work.uses.size(), work.distinct, [&] {
+    if constexpr (std::is_same_v<typename Table::key_type, std::string>) {
+      return InternAll<Table>(work.copies);
+    } else {
+      return InternAll<Table>(work.uses);
+    }
+  });
 }
 
 // For a table with std::unordered_map's template parameters.
@@ -231,7 +241,9 @@ Contestant EnterPeer(const std::string& name) {
           MeasureIntegers<Loop>,
           MeasureTiny<Loop>,
           MeasureInterning<Table<std::string_view, uint64_t>>,
-          MeasureInterning<Table<std::string_view, uint64_t, OurHash>>};
+          MeasureInterning<Table<std::string_view, uint64_t, OurHash>>,
+          MeasureInterning<Table<std::string, uint64_t>>,
+          MeasureInterning<Table<std::string, uint64_t, OurHash>>};
 }
 
 }  // namespace tickwell::bench::vm

@@ -84,9 +84,8 @@ TWI_FUNCTION size_t TWI_NAMED(capacity)(const TW_TABLE_NAME* table) {
 /* Returns the entry, or null. */
 TWI_INLINED TWI_ENTRY* TWI_NAMED(find)(const TW_TABLE_NAME* table,
                                        TWI_KEY key) {
-  twi_place place;
   return TWI_STEP(locate)(table, key, TWI_STEP(hash)(table, key), TWI_MISS,
-                          &place);
+                          TWI_NULL);
 }
 
 /* Returns the entry for `key`, or null if memory is short. If `*added` is then
