@@ -76,7 +76,8 @@ requires std::is_integral_v<Key>
 struct KeyBits<Key> {
   static size_t Count(Key) { return 8 * sizeof(Key); }
   static Key Flip(Key key, size_t bit, std::string&) {
-    return static_cast<Key>(key ^ table_internal::Unsigned128{1} << bit);
+    return static_cast<Key>(static_cast<table_internal::Unsigned128>(key) ^
+                            table_internal::Unsigned128{1} << bit);
   }
 };
 
@@ -234,7 +235,8 @@ class KeySample {
   static constexpr size_t kMostTimedKeys = 100'000;
 
   std::vector<Key> First(size_t count) const {
-    return {keys_.begin(), keys_.begin() + std::min(count, keys_.size())};
+    return {keys_.begin(), keys_.begin() + static_cast<ptrdiff_t>(
+                                               std::min(count, keys_.size()))};
   }
 
   template <typename Function>

@@ -35,6 +35,8 @@
 #define TWI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* The `type*` that lies `bytes` past `pointer`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them. */
 #define TWI_AT(type, pointer, bytes)                                          \
   TWI_CAST(type*, TWI_CAST(void*, TWI_CAST(char*, TWI_CAST(void*, pointer)) + \
                                       (bytes)))
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -39,10 +39,19 @@ TWI_INLINED twi_shape twi_shape_of(size_t slot_bytes, size_t alignment) {
   return shape;
 }
 
-/* Strict C99 declares no aligned allocation. */
+/* Strict C99 hides it. */
+#if !defined(__cplusplus) && \
+    (!defined(_POSIX_C_SOURCE) || _POSIX_C_SOURCE < 200112L)
+int posix_memalign(void** block, size_t alignment, size_t bytes);
+#endif
+
 TWI_INLINED void* twi_allocate(size_t bytes, size_t alignment) {
-  void* block = alignment <= 16 ? malloc(bytes)
-                                : __builtin_aligned_alloc(alignment, bytes);
+  void* block = TWI_NULL;
+  if (alignment <= 16) {
+    block = malloc(bytes);
+  } else if (posix_memalign(&block, alignment, bytes) != 0) {
+    return TWI_NULL;
+  }
   if (block != TWI_NULL) twi_advise_huge_pages(block, bytes);
   return block;
 }

@@ -92,8 +92,10 @@ class ModelTable {
   size_t Insert(uint64_t hash) {
     const auto key = static_cast<uint32_t>(size_++);
     const End end = Search(hash, [](uint32_t) { return false; });
-    if (scheme_ == TableModel::kGroup)
-      tags_[end.place - keys_.data()] = 0x8000 | indexer_.Tag(hash);
+    if (scheme_ == TableModel::kGroup) {
+      tags_[static_cast<size_t>(end.place - keys_.data())] =
+          static_cast<uint16_t>(0x8000 | indexer_.Tag(hash));
+    }
     *end.place = key;
     if (scheme_ == TableModel::kChained) next_.push_back(kNone);
     return end.probes;

@@ -95,7 +95,7 @@ inline std::vector<ProbeLengths> SimulateProbes(
     const bool skips_tag = !model && each.scheme == TableModel::kGroup;
     ProbeSimulation real(each, bits, slots, skips_tag ? kModelTagBits : 0);
     ProbeSimulation random(each, 64, slots);
-    for (const size_t eighths : {4, 6, 7}) {
+    for (const size_t eighths : {4u, 6u, 7u}) {
       const size_t size = real.table().slots() * eighths / 8;
       ProbeLengths lengths = {TableModel::kSchemeNames[each.scheme],
                               static_cast<double>(eighths) / 8,

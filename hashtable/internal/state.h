@@ -55,14 +55,17 @@ TWI_INLINED void twi_set_field(twi_state* state, int at, int bits,
   state->packed = (state->packed & ~mask) | (value << at & mask);
 }
 
-TWI_INLINED twi_state twi_empty_state(void) {
 #ifdef __cplusplus
+/* Constant, so that a global table is ready before any constructor runs. */
+constexpr twi_state twi_empty_state() {
   return {0, const_cast<twi_group*>(&twi_empty_group), 0, 0};
+}
 #else
+TWI_INLINED twi_state twi_empty_state(void) {
   const twi_state state = {0, (twi_group*)(uintptr_t)&twi_empty_group, 0, 0};
   return state;
-#endif
 }
+#endif
 
 TWI_INLINED size_t twi_size(const twi_state* state) {
   return state->packed >> TWI_SIZE_AT;
@@ -81,7 +84,10 @@ TWI_INLINED twi_ledger* twi_ledger_of(const twi_state* state) {
   return TWI_AT(twi_ledger, state->groups, 0) - 1;
 }
 TWI_INLINED void* twi_slots(const twi_state* state) {
-  return state->groups + twi_group_count(state);
+  void* slots = state->groups + twi_group_count(state);
+  /* Or GCC warns of the empty group's slots, which no lookup reaches. */
+  __asm__("" : "+r"(slots));
+  return slots;
 }
 
 /* A slot, by its group and its index there. */

@@ -4,32 +4,44 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 
 namespace tickwell::table_internal {
 
 // GCC writes "... [with T = int]", and Clang "... [T = int]".
 template <typename T>
-constexpr auto TypeName() {
-  const std::string_view signature = __PRETTY_FUNCTION__;
-  const size_t start = signature.find("T = ") + 4;
-  return signature.substr(start, signature.size() - 1 - start);
+constexpr const char* Signature() {
+  return __PRETTY_FUNCTION__;
 }
+
+// Where the type stands in the signature. Both compilers end that with "]".
+struct TypeName {
+  constexpr explicit TypeName(const char* signature) : start(signature) {
+    while (*start != '=') ++start;
+    start += 2;
+    while (start[size + 1] != '\0') ++size;
+  }
+
+  const char* start;
+  size_t size = 0;
+};
 
 template <typename Element, typename Traits>
 struct UnnamedTable {
-  static constexpr std::string_view kParts[] = {
-      "unnamed: ", TypeName<Element>(), " by ", TypeName<Traits>()};
+  static constexpr TypeName kElement{Signature<Element>()};
+  static constexpr TypeName kTraits{Signature<Traits>()};
 
   constexpr UnnamedTable() {
     char* end = text;
-    for (const std::string_view part : kParts) {
-      for (const char letter : part) *end++ = letter;
-    }
+    const auto add = [&end](const char* part, size_t size) {
+      for (size_t i = 0; i < size; ++i) *end++ = part[i];
+    };
+    add("unnamed: ", 9);
+    add(kElement.start, kElement.size);
+    add(" by ", 4);
+    add(kTraits.start, kTraits.size);
   }
 
-  char text[kParts[0].size() + kParts[1].size() + kParts[2].size() +
-            kParts[3].size() + 1] = {};
+  char text[9 + kElement.size + 4 + kTraits.size + 1] = {};
 };
 
 template <typename Element, typename Traits>

@@ -7,7 +7,8 @@
 static void* vm_allocate(test_vm* vm, size_t bytes) {
   if (vm->allocations_until_failure-- == 0) return NULL;
   vm->live_bytes += bytes;
-  return (char*)malloc(bytes + 8) + 8;
+  char* block = malloc(bytes + 8);
+  return block + 8;
 }
 static void vm_free(test_vm* vm, void* block, size_t bytes) {
   vm->live_bytes -= bytes;

@@ -15,6 +15,10 @@ using Plain = Map<uint64_t, uint64_t, DefaultTraits<uint64_t>,
 static_assert(sizeof(Plain<FlatMap>) == 24 && sizeof(Plain<OrderedMap>) == 24);
 static_assert(sizeof(Plain<SmallMap>) == 24);
 
+// A global table must work in constructors that run before its own would.
+constinit FlatMap<int, int> global_map;
+constinit SmallSet<int> global_set;
+
 TEST(TinyTableTest, FillsThreeSevenAndFifteenSlotsInTurn) {
   Plain<FlatMap> table;
   table.set_salt(1);
