@@ -101,6 +101,16 @@ size_t ObjectLength(std::string_view text) {
   return text.size();
 }
 
+// Another tool may have put the tables before the kind.
+size_t LastOpenBrace(std::string_view text) {
+  size_t depth = 0;
+  for (size_t at = text.size(); at-- > 0;) {
+    if (text[at] == '}') ++depth;
+    if (text[at] == '{' && depth-- == 0) return at;
+  }
+  return std::string_view::npos;
+}
+
 // Dumps go to standard error, among whatever else a program prints there.
 std::vector<std::string_view> FindDumps(std::string_view text) {
   constexpr std::string_view kKind = R"("table-stats")";
@@ -108,9 +118,10 @@ std::vector<std::string_view> FindDumps(std::string_view text) {
   for (size_t at = 0; (at = text.find(kKind)) != std::string_view::npos;) {
     const std::string_view before = text.substr(0, at);
     const size_t key_end = before.find_last_not_of(": \t\r\n") + 1;
-    const size_t start = before.rfind('{');
-    if (before.substr(0, key_end).ends_with(R"("kind")") &&
-        start != std::string_view::npos) {
+    const bool is_kind = before.substr(0, key_end).ends_with(R"("kind")");
+    const size_t start =
+        is_kind ? LastOpenBrace(before) : std::string_view::npos;
+    if (start != std::string_view::npos) {
       dumps.push_back(text.substr(start, ObjectLength(text.substr(start))));
       text.remove_prefix(start + dumps.back().size());
     } else {

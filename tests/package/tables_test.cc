@@ -33,7 +33,7 @@ TEST_F(PackagedTablesTest,
   Build(std::string("host.c") + kShared);
   EXPECT_TRUE(Has(Output("TICKWELL_STATS=1 ./a.out 2>&1"),
                   "some low bits of the hash never change"));
-  Output(R"(sed -E 's/(stats = )?tw_stats_.*/{}/; /passed;/d' host.c >bare.c)");
+  Output(R"(sed -E '/tw_stats_|passed;/d' host.c >bare.c)");
   Build("-O2 -DNDEBUG -S host.c");
   Output(R"(cc -std=c99 -I "$ROOT/include" -O2 -DNDEBUG -S bare.c)");
   EXPECT_EQ(

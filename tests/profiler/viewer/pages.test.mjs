@@ -227,6 +227,7 @@ test("dumps are found among other lines, and growth gives way to a whole dump", 
   const lines = tryTickwell(["report", "some.folded"], env).stderr.trim().split("\n");
   const { tables } = JSON.parse(lines.at(-1));
   assert.ok(lines.length > 2);
+  lines[lines.length - 1] = JSON.stringify({ tables, version: 1, kind: "table-stats" });
   const log = `start {\r\n${lines.map((line) => `[vm] ${line}`).join("\r\n")}\r\nend }\r\n`;
   for (const runs of [1, 2]) {
     writeFileSync(join(scratch, "vm.log"), log.repeat(runs));

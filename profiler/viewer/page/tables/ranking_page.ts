@@ -57,9 +57,14 @@ function markIf(isCause: boolean | undefined, content: Child): Child {
 function worstProbes({ probes }: RankedHash, kind: "hit" | "miss"): Child {
   const flagged = probes.filter((lengths) => lengths[`${kind}_too_long`]);
   const excess = (lengths: ProbeLengths) => lengths[kind] / lengths[`ideal_${kind}`];
-  const [worst] = [...(flagged.length > 0 ? flagged : probes)].sort((a, b) => excess(b) - excess(a));
+  const [worst] = [...(flagged.length > 0 ? flagged : probes)].sort(
+    (a, b) => excess(b) - excess(a),
+  );
   if (worst === undefined) return null;
-  return markIf(flagged.length > 0, besideIdeal(figure(worst[kind]), figure(worst[`ideal_${kind}`])));
+  return markIf(
+    flagged.length > 0,
+    besideIdeal(figure(worst[kind]), figure(worst[`ideal_${kind}`])),
+  );
 }
 
 /** A row of charts for hits and one for misses, each with a chart for each way of probing. */
@@ -82,14 +87,18 @@ function probeCharts({ probes }: RankedHash, highest: number): Child[] {
 }
 
 function hashCard(hash: RankedHash, highest: number, { table }: Ranking): Card {
-  const mark = (problem: string, content: Child) => markIf(hash.problems?.includes(problem), content);
+  const mark = (problem: string, content: Child) =>
+    markIf(hash.problems?.includes(problem), content);
   const isCut = hash.probes.some((lengths) => lengths.cut_short);
   return {
     name: hash.name,
     verdict: verdictBadge(hash.passed, hash.passed ? "pass" : "flagged"),
     summary: [
       `${hash.bits}`,
-      mark("collisions", besideIdeal(formatNumber(hash.collisions), figure(hash.expected_collisions))),
+      mark(
+        "collisions",
+        besideIdeal(formatNumber(hash.collisions), figure(hash.expected_collisions)),
+      ),
       mark("low-bits", figure(hash.low_bits)),
       mark("high-bits", figure(hash.high_bits)),
       ...(table?.index === "modulo" ? [mark("modulo", figure(hash.modulo ?? 1))] : []),
