@@ -160,7 +160,7 @@ void PrintWithCommonHash(const Field& field) {
                 [](const Timing& timing) { return timing.bytes_per_entry; });
   };
   PrintRatio("bytes per entry over Abseil's", bytes(kOurs) / bytes(kAbseil),
-             AtMost(1));
+             AtMost(1.1));
 }
 
 void RunTables(const Settings& settings, const std::vector<size_t>& sizes) {

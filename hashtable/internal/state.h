@@ -14,8 +14,7 @@
 #include "tickwell/hashtable/internal/group.h"
 
 typedef struct twi_state {
-  /* | size (36) | high load (9) | low load (8) | careful | form (2) | review
-   * (8) |
+  /* | size 36 | high load 9 | low load 8 | careful 1 | form 2 | review 8 |
    *
    * Loads are in 400ths, and a high load of 0 stands for the default. `careful`
    * says that an erasure may change what the next insertion must do. An
@@ -23,8 +22,7 @@ typedef struct twi_state {
   uint64_t packed;
   twi_group* groups;
   uint32_t last_group;
-  uint32_t
-      salt; /* 0 until chosen, which a table of one group has no need of. */
+  uint32_t salt; /* 0 until chosen. A table of one group needs none. */
 } twi_state;
 
 /* What only a table of several groups needs to remember. */
