@@ -22,9 +22,17 @@ inline Request ReadRequest() {
           strcasestr(value, "json") != nullptr};
 }
 
-inline const Request& TheRequest() {
-  static const Request request = ReadRequest();
-  return request;
+// Read once, without the guard of a static, which a fork could leave locked.
+inline Request TheRequest() {
+  static unsigned known = 0;
+  unsigned bits = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (bits == 0) {
+    const Request read = ReadRequest();
+    bits = 8u | (read.at_exit ? 4u : 0) | (read.on_growth ? 2u : 0) |
+           (read.as_json ? 1u : 0);
+    __atomic_store_n(&known, bits, __ATOMIC_RELAXED);
+  }
+  return {(bits & 4) != 0, (bits & 2) != 0, (bits & 1) != 0};
 }
 
 // Whether tables of TableMode::kOnRequest count. The environment is read as the

@@ -61,14 +61,14 @@ inline void ReportGrowth(const Record& record, bool table_asks) {
 // copied, because its library may be unloaded.
 [[gnu::visibility("hidden")]] inline Record* OpenRecord(
     const char* name, Scheme scheme = kGroups) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(
-      &once, +[] {
-        if (!TheRequest().at_exit || std::atexit(DumpAtExit) != 0) return;
-        OwnRegistry().Lock();
-        OwnRegistry().awaits_exit = true;
-        OwnRegistry().Unlock();
-      });
+  // Nothing waits for the first caller, which a fork may have left behind.
+  static bool has_begun = false;
+  if (!__atomic_exchange_n(&has_begun, true, __ATOMIC_RELAXED) &&
+      TheRequest().at_exit && std::atexit(DumpAtExit) == 0) {
+    OwnRegistry().Lock();
+    OwnRegistry().awaits_exit = true;
+    OwnRegistry().Unlock();
+  }
   const size_t name_bytes = std::strlen(name) + 1;
   auto* record =
       static_cast<Record*>(std::calloc(1, sizeof(Record) + name_bytes));
