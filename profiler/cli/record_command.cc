@@ -12,6 +12,7 @@
 #include "profiler/formats/save.h"
 #include "profiler/launch/record.h"
 #include "profiler/report/text.h"
+#include "tickwell/stats/dump.h"
 
 namespace tickwell::cli {
 namespace {
@@ -118,8 +119,9 @@ void DieOfInterrupt() {
   raise(SIGINT);
 }
 
-Result<int> RunRecord(RecordOptions& options) {
+Result<int> RunRecord(RecordOptions& options, bool wants_table_stats) {
   TW_RETURN_IF_ERROR(CheckRecordOptions(options));
+  if (wants_table_stats) EnableTableStats();
   RecordSummary summary;
   std::optional<Progress> progress;
   options.on_command_end = [&] {
@@ -142,6 +144,7 @@ Result<int> RunRecord(RecordOptions& options) {
     return recorded.error().exit_code;
   }
   recorded->saved ? summary.Print() : Say(recorded->saved.error().message);
+  if (wants_table_stats) std::fputs(DumpTableStats().c_str(), stderr);
   if (recorded->was_interrupted) DieOfInterrupt();
   return recorded->saved ? recorded->exit_code
                          : std::max(recorded->exit_code, 1);
@@ -149,6 +152,7 @@ Result<int> RunRecord(RecordOptions& options) {
 
 Command MakeRecordCommand() {
   const auto options = std::make_shared<RecordOptions>();
+  const auto wants_table_stats = std::make_shared<bool>();
   return {
       .name = "record",
       .summary = "Run a command and profile it, with its threads and children",
@@ -169,7 +173,9 @@ Command MakeRecordCommand() {
             Store(&options->follow)},
            {"--max-depth", "FRAMES", "Frames to keep, from the leaf (1024)",
             StoreNumber<uint32_t>(&options->max_depth, 1, 1 << 18)},
-           {"--signal", "NAME", "The signal that carries ticks (URG)",
+           {"--signal", "NAME",
+            "The signal that carries ticks (URG, if the program leaves it "
+            "alone)",
             StoreSignal(&options->signal,
                         {SIGURG, SIGPROF, SIGVTALRM, SIGUSR1, SIGUSR2})},
            {"--rotate", "SECONDS",
@@ -187,13 +193,16 @@ Command MakeRecordCommand() {
             StoreNumber<uint32_t>(&options->memory_limit_mb, 1, 1 << 20)},
            {"--crash-report", "", "On a crash, print every thread's stack",
             Store(&options->crash_report)},
+           {"--table-stats", "",
+            "At the end, print the statistics of the profiler's own tables",
+            Store(wants_table_stats.get())},
            {"-p,--pid", "PID", "Not possible: says what to use instead",
             RefuseToAttach},
            {.names = "COMMAND",
             .help = "The command and its arguments, after --",
             .apply = Store(&options->command),
             .many = true}},
-      .run = [options] { return RunRecord(*options); },
+      .run = [=] { return RunRecord(*options, *wants_table_stats); },
       .wraps_a_program = true};
 }
 

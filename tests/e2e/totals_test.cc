@@ -144,6 +144,15 @@ TEST_F(NamesTest, EventsThatAStoppedCollectorMissedAreCountedAndRepeated) {
   EXPECT_NEAR(Ms(found, "late"), 100, 30);
 }
 
+TEST_F(NamesTest, TheCollectorsTablesAreDumpedOnRequest) {
+  const std::string command = "-o $OUT -- lua5.4 -e 'for _ = 1, 2e7 do end'";
+  const Outcome asked = Shell("$TICKWELL record --table-stats " + command);
+  EXPECT_EQ(asked.exit_code, 0);
+  EXPECT_TRUE(Has(asked.err, "code entries")) << asked.err;
+  EXPECT_TRUE(Has(asked.err, "call-tree children")) << asked.err;
+  EXPECT_FALSE(Has(Shell("$TICKWELL record " + command).err, "code entries"));
+}
+
 TEST_F(NamesTest, TheMemoryLimitIsForEachProcess) {
   const std::string script = scratch_.Write("wide.lua", R"lua(
     local stop = os.clock() + 0.6

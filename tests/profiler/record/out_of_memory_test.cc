@@ -7,6 +7,7 @@
 #include <new>
 
 #include "profiler/record/capture/mistakes.h"
+#include "profiler/record/code/entry_table.h"
 #include "profiler/record/replay/safepoint_queue.h"
 #include "profiler/record/stream/counters.h"
 #include "tickwell/tickwell.hpp"
@@ -64,6 +65,19 @@ TEST(OutOfMemoryTest, AWaitingTickIsReleasedOnceOrCounted) {
     EXPECT_EQ(std::ranges::count(releases, 0), has_failed ? 1 : 0);
   }
   EXPECT_GT(allocation, 1);
+}
+
+TEST(OutOfMemoryTest, AKnownCodeEntryIsInternedWithoutAllocating) {
+  const FunctionInfo function = {.name = std::string(100, 'n'),
+                                 .resource = std::string(100, 'r'),
+                                 .line = 3};
+  EntryTable table;
+  const EntryRef first = table.Intern(function, {});
+  allocations_until_failure = 0;
+  EntryRef second;
+  EXPECT_NO_THROW(second = table.Intern(function, {}));
+  allocations_until_failure = -1;
+  EXPECT_EQ(second, first);
 }
 
 TEST(OutOfMemoryTest, ARowIsAddedWholeOrNotAtAll) {
