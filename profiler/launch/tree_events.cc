@@ -79,6 +79,15 @@ void ReadPerfRing(perf_event_mmap_page& page, std::vector<TreeEvent>& events) {
 std::unique_ptr<TreeEvents> TreeEvents::Open() {
   if (!CheckPerfAllowed()) return nullptr;
   auto events = std::make_unique<TreeEvents>();
+  // The kernel swaps the events of two tasks that have equal sets, and a task
+  // that ends with the originals reports no time. One that is not inherited
+  // keeps the originals here.
+  perf_event_attr anchor = {.type = PERF_TYPE_SOFTWARE,
+                            .size = sizeof(anchor),
+                            .config = PERF_COUNT_SW_DUMMY};
+  anchor.disabled = anchor.exclude_kernel = anchor.exclude_hv = 1;
+  events->anchor_ = Descriptor(
+      syscall(SYS_perf_event_open, &anchor, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
   // An inherited event has a ring only if it is tied to a processor. A thread's
   // time goes into every processor's ring from wherever it ends, which is safe
   // only in a ring that gets nothing else.

@@ -48,6 +48,7 @@ class TreeEvents {
   bool Add(int processor, bool counts_time);
 
   std::vector<Source> sources_;
+  Descriptor anchor_;
 };
 
 }  // namespace tickwell

@@ -344,6 +344,7 @@ bool AwaitFlush(int64_t timeout_ns) {
   StreamHeader* header = RecordChannel().header();
   if (!IsRecorded() || getpid() != connected_pid) return true;
   header->notice.flushes = 1;
+  stalled_tail = UINT64_MAX;  // The host has chosen to wait this long.
   return Await(timeout_ns,
                [](StreamHeader& ours) { return ours.notice.flushes == 0; });
 }
