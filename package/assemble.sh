@@ -41,7 +41,7 @@ ln -s ../libtickwell_cpython.so "$stage/lib/python/tickwell.so"
 
 # The notices of what is compiled in.
 for package in libabsl-dev libcli11-dev libexpected-dev libfmt-dev libiberty-dev \
-  libprotozero-dev libsimdjson-dev libxxhash-dev rapidjson-dev; do
+  libprotozero-dev libsimdjson-dev libxxhash-dev rapidjson-dev zlib1g-dev; do
   notice=/usr/share/doc/$package/copyright
   if [[ -e $notice ]]; then put "share/doc/tickwell/notices/${package%-dev}" <"$notice"; fi
 done

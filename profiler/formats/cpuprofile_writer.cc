@@ -27,8 +27,8 @@ class CpuprofileWriter {
     if (!durations_.empty()) {
       std::rotate(durations_.begin(), durations_.end() - 1, durations_.end());
     }
-    const double start =
-        std::floor(profile_.recording.start_monotonic_ns / 1e3);
+    const int64_t start_us = profile_.recording.start_monotonic_ns / 1000;
+    const auto start = static_cast<double>(start_us);
     double end = start;
     for (const int64_t duration : durations_) end += duration;
 

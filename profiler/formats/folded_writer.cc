@@ -1,7 +1,8 @@
 #include "profiler/formats/folded_writer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
 #include "profiler/formats/writing.h"
@@ -94,12 +95,18 @@ std::vector<StackId> SortedNodes(const NameTree& tree) {
   return sorted;
 }
 
-// Flame graph tools do not read exponents.
+// Flame graph tools do not read exponents. std::to_chars would write none, but
+// it would load libm into every host.
 void AppendCount(double count, std::string& out) {
-  char digits[400];  // Enough for any double.
-  out.append(digits, std::to_chars(digits, std::end(digits), count,
-                                   std::chars_format::fixed)
-                         .ptr);
+  const std::string shortest = fmt::to_string(count);
+  const size_t e = shortest.find('e');
+  if (e == std::string::npos) {
+    out += shortest;
+    return;
+  }
+  const int decimals =
+      std::max(0, static_cast<int>(e) - 2) - std::stoi(shortest.substr(e + 1));
+  out += fmt::format("{:.{}f}", count, std::max(0, decimals));
 }
 
 }  // namespace

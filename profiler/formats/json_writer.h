@@ -34,7 +34,8 @@ class JsonWriter {
       writer_.Int64(value);
     } else if constexpr (std::is_floating_point_v<T>) {
       const bool is_whole =
-          std::abs(value) < 0x1p53 && value == std::floor(value);
+          std::abs(value) < 0x1p53 &&
+          value == static_cast<double>(static_cast<int64_t>(value));
       is_whole ? writer_.Int64(value) : writer_.Double(value);
     } else {
       const std::string valid = ValidUtf8(value);

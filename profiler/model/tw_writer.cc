@@ -103,7 +103,8 @@ void WriteColumn(std::span<const T> column, T usual, uint32_t field,
 
 void WriteWeights(std::span<const double> column, pbf_writer& samples) {
   const auto is_whole = [](double weight) {
-    return weight >= 0 && weight < 0x1p53 && weight == std::floor(weight);
+    return weight >= 0 && weight < 0x1p53 &&
+           weight == static_cast<double>(static_cast<int64_t>(weight));
   };
   pbf_writer message(samples, tw::samples::kWeights);
   if (!std::all_of(column.begin(), column.end(), is_whole)) {

@@ -59,6 +59,8 @@ TEST(FoldedTest, WritesSortedLinesWithoutExponents) {
   EXPECT_EQ(Encode(Decode("b;y 1e7\na 0.25\nb;x 2\nb 1\nb;x 3\nc 0\n"),
                    Format::kFolded),
             "a 0.25\nb 1\nb;x 5\nb;y 10000000\n");
+  EXPECT_EQ(Encode(Decode("a 1e-7\nb 1.25e-5\nc 1e20\n"), Format::kFolded),
+            "a 0.0000001\nb 0.0000125\nc 100000000000000000000\n");
 }
 
 TEST(FoldedTest, CountsMicrosecondsWithoutLosingAStackOrTheTotal) {
