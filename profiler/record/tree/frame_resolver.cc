@@ -178,7 +178,6 @@ FrameResolver::Resolved FrameResolver::ResolveCode(const Code& code,
     const FrameId id = profile_.frames.Intern(frame);
     if (frame.is_inlined) {
       inlined_.push_back(id);
-
     } else {
       resolved.frame = id;
     }
