@@ -34,6 +34,7 @@ class HostProcess final : private HostAccess {
 
   // Each says what has happened since the last call.
   int64_t TakeSampledNs();
+  int64_t TakeHelperCpuNs() { return header().helper_cpu_ns.exchange(0); }
   bool TakeToggle() { return header().notice.toggles.exchange(0) != 0; }
   std::vector<std::string> TakeWarnings() {
     return std::exchange(warnings_, {});

@@ -55,8 +55,8 @@ std::shared_ptr<TreeMember> ProcessTree::Find(pid_t pid) {
 }
 
 void ProcessTree::Settle(TreeMember& member) {
-  const int64_t gap_ns =
-      std::max(member.cpu_ns, member.claimed_cpu_ns) - member.sampled_ns;
+  const int64_t gap_ns = std::max(member.cpu_ns, member.claimed_cpu_ns) -
+                         member.sampled_ns - member.left_out_ns;
   const int64_t growth_ns =
       gap_ns - std::exchange(member.settled_gap_ns, gap_ns);
   if (growth_ns != 0 || member.unsampled) {
@@ -121,6 +121,8 @@ std::vector<std::shared_ptr<TreeMember>> ProcessTree::Living() const {
 CpuAccount ProcessTree::TakeAccount() {
   const int64_t total_ns = std::max(accounted_ns_, TotalCpuNs());
   account_.total_ns = total_ns - std::exchange(accounted_ns_, total_ns);
+  account_.total_ns -=
+      std::min(account_.total_ns, std::exchange(left_out_ns_, 0));
   for (const auto& [pid, member] : members_) {
     // One that is only starting is left to the next account.
     if (member->unsampled != Unsampled::kUnknown || member->has_ended ||
@@ -134,6 +136,16 @@ CpuAccount ProcessTree::TakeAccount() {
 void ProcessTree::AddSampled(TreeMember& member, int64_t cpu_ns) {
   member.sampled_ns = std::min(member.sampled_ns + cpu_ns, kLatestTimeNs);
   account_.sampled_ns = std::min(account_.sampled_ns + cpu_ns, kLatestTimeNs);
+}
+
+void ProcessTree::LeaveOut(TreeMember& member, int64_t cpu_ns) {
+  if (cpu_ns <= 0) return;
+  // The figure is the host's word, so it can hide only the host's own gap.
+  ReadCpuClock(member);
+  cpu_ns = std::clamp<int64_t>(
+      member.cpu_ns - member.sampled_ns - member.left_out_ns, 0, cpu_ns);
+  member.left_out_ns += cpu_ns;
+  left_out_ns_ += cpu_ns;
 }
 
 std::vector<int> ProcessTree::descriptors() const {

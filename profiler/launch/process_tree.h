@@ -33,6 +33,7 @@ struct TreeMember {
   Descriptor pidfd;
   int64_t ended_threads_ns = 0;
   int64_t claimed_cpu_ns = 0;
+  int64_t left_out_ns = 0;
   int64_t settled_gap_ns = 0;
   int64_t next_inspection_ns = 0;
   size_t birth_order = 0;
@@ -64,6 +65,8 @@ class ProcessTree {
   // Since the last call. Poll first.
   CpuAccount TakeAccount();
   void AddSampled(TreeMember& member, int64_t cpu_ns);
+  // Time of our own thread in it, which is not the program's.
+  void LeaveOut(TreeMember& member, int64_t cpu_ns);
 
   // When one is readable, ReadEvents is overdue.
   std::vector<int> descriptors() const;
@@ -88,6 +91,7 @@ class ProcessTree {
   int64_t earlier_children_ns_ = 0;
   int64_t swept_cpu_ns_ = 0;
   int64_t accounted_ns_ = 0;
+  int64_t left_out_ns_ = 0;  // Since the last account.
   CpuAccount account_;
 };
 

@@ -228,6 +228,7 @@ void TreeCollector::Drain(HostProcess& host, bool is_last) {
   }
   has_changed_ |= host.Drain(is_last);
   tree_.AddSampled(member, host.TakeSampledNs());
+  tree_.LeaveOut(member, host.TakeHelperCpuNs());
   for (const std::string& warning : host.TakeWarnings()) Warn(warning);
 
   const std::optional<Unsampled> reason = ReasonIn(host.notice().state);

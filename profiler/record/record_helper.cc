@@ -33,6 +33,7 @@ Status RecordHelper::Start() {
     return {};
   }
   wants_to_stop_ = false;
+  reported_cpu_ns_ = 0;
   Status started =
       threads_.for_record.Start([this](bool woken) { return Step(woken); });
   is_started_ = started.has_value();
@@ -79,6 +80,10 @@ std::optional<int64_t> RecordHelper::Step(bool is_urgent) {
   }
   const std::lock_guard lock(stream_.mutex());
   const bool forwards = Forward();
+  if (StreamHeader* header = channel.header()) {
+    const int64_t cpu_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID);
+    header->helper_cpu_ns += cpu_ns - std::exchange(reported_cpu_ns_, cpu_ns);
+  }
   if (ends) {
     blocked_.Stop();
     return std::nullopt;

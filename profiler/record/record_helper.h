@@ -40,6 +40,7 @@ class RecordHelper {
   std::atomic<bool> wants_to_stop_ = false;
   bool is_started_ = false;
   int64_t next_check_ns_ = 0;
+  int64_t reported_cpu_ns_ = 0;
 };
 
 }  // namespace tickwell

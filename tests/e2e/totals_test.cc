@@ -44,6 +44,11 @@ TEST_P(TotalsTest, ProcessesThatCannotBeSampledAreCountedAndNamed) {
   EXPECT_FALSE(found.Warns("usual causes"));
 }
 
+TEST_P(TotalsTest, TheThreadThatWallModeNeedsIsNotThePrograms) {
+  // It polls for a tenth of the time, which would be 100 ms.
+  EXPECT_LT(CpuMs(Script("exec sleep 1", "--mode wall -F 10000")), 40);
+}
+
 TEST_P(TotalsTest, ADaemonIsNamedOrFollowed) {
   const Findings followed = Script("$HOST daemon", "--follow");
   EXPECT_NEAR(Ms(followed, "work"), 400, 80);

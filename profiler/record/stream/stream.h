@@ -28,6 +28,8 @@ struct alignas(64) StreamHeader {
   // A writer that waits for the reader sets this futex, which the reader
   // clears.
   std::atomic<uint32_t> is_awaited;
+  // Used by our own thread in the host, since the reader last took it.
+  std::atomic<int64_t> helper_cpu_ns;
   SharedCounts counts;
 };
 
