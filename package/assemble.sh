@@ -22,7 +22,7 @@ for file in "$@"; do
     *.a) put "lib/$name" <"$file" ;;
     *.pc) with_version "$file" | put "lib/pkgconfig/$name" ;;
     *.cmake) with_version "$file" | put "lib/cmake/tickwell/$name" ;;
-    */include/tickwell/*) put "include/tickwell/$name" <"$file" ;;
+    */include/tickwell/*) put "include/tickwell/${file##*include/tickwell/}" <"$file" ;;
     */hashtable/*) put "include/tickwell/hashtable/${file##*hashtable/}" <"$file" ;;
     */stats/*) put "include/tickwell/stats/${file##*stats/}" <"$file" ;;
     */LICENSE) put "share/doc/tickwell/$name" <"$file" ;;

@@ -7,6 +7,10 @@ def _add_needed_flags(settings, _attributes):
         cxxopts = cxxopts + ["-std=c++20"]
     if "-fno-exceptions" in cxxopts + settings["//command_line_option:copt"]:
         cxxopts = cxxopts + ["-fexceptions"]
+
+    # It is part of every copy of a runtime. FOR_SPEED marks the exceptions.
+    if str(settings["//command_line_option:compilation_mode"]) == "opt":
+        cxxopts = cxxopts + ["-Os"]
     return {
         "//command_line_option:cxxopt": cxxopts,
         "//command_line_option:force_pic": True,
@@ -19,24 +23,35 @@ _FLAGS = [
 
 _with_needed_flags = transition(
     implementation = _add_needed_flags,
-    inputs = _FLAGS + ["//command_line_option:copt"],
+    inputs = _FLAGS + [
+        "//command_line_option:compilation_mode",
+        "//command_line_option:copt",
+    ],
     outputs = _FLAGS,
 )
 
-def _sealed_archive(ctx):
+def _objects_of(deps):
     linking = cc_common.merge_cc_infos(
-        cc_infos = [dep[CcInfo] for dep in ctx.attr.deps],
+        cc_infos = [dep[CcInfo] for dep in deps],
     ).linking_context
-    objects = [
+    return [
         file
         for linker_input in linking.linker_inputs.to_list()
         for library in linker_input.libraries
         for file in library.pic_objects or []
     ]
+
+def _sealed_archive(ctx):
     archive = ctx.actions.declare_file(ctx.label.name + ".a")
+    objects = _objects_of(ctx.attr.deps + ctx.attr.common)
+    arguments = [file.path for file in [archive] + objects]
+    for member in ctx.attr.members:
+        own = _objects_of([member] + ctx.attr.common)
+        arguments += ["--member", member.label.name] + [file.path for file in own]
+        objects += own
     ctx.actions.run(
         executable = ctx.executable._seal,
-        arguments = [file.path for file in [archive] + objects],
+        arguments = arguments,
         inputs = objects,
         outputs = [archive],
         mnemonic = "SealArchive",
@@ -48,6 +63,10 @@ sealed_archive = rule(
     implementation = _sealed_archive,
     attrs = {
         "deps": attr.label_list(cfg = _with_needed_flags, providers = [CcInfo]),
+        # Each is taken in only by a link that calls it.
+        "members": attr.label_list(cfg = _with_needed_flags, providers = [CcInfo]),
+        # Linked with `deps`, and with each member.
+        "common": attr.label_list(cfg = _with_needed_flags, providers = [CcInfo]),
         "_allowlist_function_transition": attr.label(
             default = "@bazel_tools//tools/allowlists/function_transition_allowlist",
         ),

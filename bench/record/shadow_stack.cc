@@ -18,6 +18,7 @@ void ReportShadowStack() {
   const tw::Vm vm = tw::CreateVm();
   const tw::Stack owner = tw::CreateStack(vm.get());
   tw_stack* stack = owner.get();
+  tw_stack_enter(stack);
   const auto push_and_pop = [stack] {
     for (int turn = 0; turn < kShadowTurns; ++turn) {
       tw_push(stack, turn);

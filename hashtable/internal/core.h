@@ -367,7 +367,10 @@ class Core {
       place = {state().groups, 1};
       if (state().last_group == 0) return AdoptAt(place, element, raw_hash);
     }
-    if (!Config::kOrdered && Config::NothrowMove() && twi_can_widen(&state())) {
+    // Such tables are a library's own, and not worth three more copies of code.
+    constexpr bool kFavorsSize = Config::kMode == TableMode::kOnRequest;
+    if (!Config::kOrdered && !kFavorsSize && Config::NothrowMove() &&
+        twi_can_widen(&state())) {
       const size_t form = twi_form(&state());
       form == TWI_NO_BLOCK      ? Widen<0>()
       : form == TWI_THREE_SLOTS ? Widen<3>()

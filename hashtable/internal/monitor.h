@@ -87,16 +87,18 @@ class CountingMonitor : public PlainMonitor {
 
   [[gnu::always_inline]] void Looked(Outcome outcome, size_t passed,
                                      size_t wrong) const {
-    if (Counts(counting_)) counting_->CountLookup(outcome, passed, wrong);
+    if (Counts(counting_))
+      Count<&Record::CountLookup>(counting_, outcome, passed, wrong);
   }
   [[gnu::always_inline]] void Inserted(uint64_t raw_hash,
                                        const twi_group& group, size_t size) {
     if (Counts(record_))
-      record_->CountInsertion(raw_hash, twi_ever_overflowed(&group), size);
+      Count<&Record::CountInsertion>(record_, raw_hash,
+                                     twi_ever_overflowed(&group), size);
   }
   [[gnu::always_inline]] void Erased(const twi_group& group, size_t size) {
     if (Counts(record_))
-      record_->CountErasure(twi_ever_overflowed(&group), size);
+      Count<&Record::CountErasure>(record_, twi_ever_overflowed(&group), size);
   }
   void Cleared() {
     if (record_ != nullptr) record_->CountClearing();
@@ -104,7 +106,7 @@ class CountingMonitor : public PlainMonitor {
 
   uint64_t Now() const { return IsOn() ? stats_internal::NowNs() : 0; }
 
-  void Finished(const Rebuilt& rebuilt) {
+  [[gnu::noinline]] void Finished(const Rebuilt& rebuilt) {
     if (!IsOn()) return;
     // The start is 0 if statistics came on during the rebuild.
     const uint64_t elapsed_ns = rebuilt.start_ns ? Now() - rebuilt.start_ns : 0;
@@ -140,6 +142,21 @@ class CountingMonitor : public PlainMonitor {
   }
   [[gnu::always_inline]] static bool Counts(const Record* record) {
     return __builtin_expect(record != nullptr, !kOnRequest);
+  }
+
+  // On request it is a call, which keeps the code small while nobody asks.
+  template <auto kCount, typename... Args>
+  [[gnu::always_inline]] static void Count(Record* record, Args... args) {
+    if constexpr (kOnRequest) {
+      CountApart<kCount>(record, args...);
+    } else {
+      (record->*kCount)(args...);
+    }
+  }
+
+  template <auto kCount, typename... Args>
+  [[gnu::noinline]] static void CountApart(Record* record, Args... args) {
+    (record->*kCount)(args...);
   }
 
   Record* record_ = nullptr;

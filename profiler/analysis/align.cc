@@ -7,6 +7,7 @@
 #include "profiler/analysis/match.h"
 #include "profiler/analysis/stacks.h"
 #include "profiler/model/merge.h"
+#include "profiler/model/naming.h"
 
 namespace tickwell {
 namespace {
@@ -23,6 +24,33 @@ std::optional<std::string> PoolName(const Profile& profile, FunctionId id) {
                              std::string_view::npos;
   if (!is_offset) return std::nullopt;
   return fmt::format("{}+0x...", name.substr(0, plus));
+}
+
+bool IsStateFrame(const Profile& profile, FrameId frame) {
+  const std::string_view name =
+      profile.strings[profile.functions[profile.frames[frame].function].name];
+  return name == kGarbageCollectorName || name == kCompilerName;
+}
+
+// V8 puts its own at the root, where there is no caller to fold one into.
+bool HasStateFrames(const Profile& profile) {
+  const std::vector<uint8_t> sampled = SampledStacks(profile);
+  for (uint32_t row = 1; row < sampled.size(); ++row) {
+    const StackId stack{row};
+    if (sampled[row] && profile.stacks.parent(stack) != StackId::kEmpty &&
+        IsStateFrame(profile, profile.stacks.frame(stack)))
+      return true;
+  }
+  return false;
+}
+
+void FoldStateFrames(Profile& profile) {
+  RewriteStacks(
+      profile, [&](Rewritten caller, FrameId frame, StackDraft& draft) {
+        const bool is_folded =
+            caller.stack != StackId::kEmpty && IsStateFrame(profile, frame);
+        return is_folded ? caller : Rewritten{draft.Add(caller.stack, frame)};
+      });
 }
 
 // Copies the rows of the earlier profile into the later one.
@@ -157,6 +185,9 @@ Result<AlignedProfiles> AlignProfiles(Profile before, Profile after) {
                 difference);
   }
 
+  const bool before_has_states = HasStateFrames(before);
+  const bool folds_states = before_has_states != HasStateFrames(after);
+  if (folds_states) FoldStateFrames(before_has_states ? before : after);
   Aligner aligner(before, after);
   aligner.PoolAddressesOfAfter();
   aligner.MoveThreads(before.threads);
@@ -173,6 +204,13 @@ Result<AlignedProfiles> AlignProfiles(Profile before, Profile after) {
   } else if (old_type.type != new_type.type && old_type.type != "time" &&
              new_type.type != "time") {
     aligned.warnings.push_back(difference);
+  }
+  if (folds_states) {
+    aligned.warnings.push_back(
+        fmt::format("only the {} profile has {} or {} frames, so their callers "
+                    "get their time",
+                    before_has_states ? "first" : "second",
+                    kGarbageCollectorName, kCompilerName));
   }
   return aligned;
 }

@@ -33,6 +33,9 @@ struct AlignedProfiles {
 // Unnamed code that only one profile has cannot be matched, so it becomes one
 // function for each library, "libc.so.6+0x...", or "0x..." outside them.
 //
+// If only one has frames for GC and compilation, as when the other is from 0.1,
+// they are folded into their callers, with a warning.
+//
 // If one profile has only counts, shares are compared, with a warning. Other
 // differences of unit are an error.
 Result<AlignedProfiles> AlignProfiles(Profile before, Profile after);

@@ -92,21 +92,23 @@ std::vector<SelfAndTotal> StackCosts::CalleesOf(FunctionId function) const {
   });
 }
 
-std::vector<LineCost> StackCosts::ByLine() const {
-  std::vector<std::tuple<FunctionId, uint32_t, uint32_t>> frames_by_line;
+std::vector<LineCost> StackCosts::ByPlace(bool has_columns) const {
+  std::vector<std::tuple<FunctionId, uint32_t, uint32_t, uint32_t>>
+      frames_by_line;
   for (uint32_t id = 0; id < profile_.frames.size(); ++id) {
     const Frame& frame = profile_.frames[FrameId{id}];
     if (frame.line == 0) continue;
-    frames_by_line.emplace_back(frame.function, frame.line, id);
+    frames_by_line.emplace_back(frame.function, frame.line,
+                                has_columns ? frame.column : 0, id);
   }
   std::ranges::sort(frames_by_line);
 
   std::vector<LineCost> lines;
   std::vector<uint32_t> line_of_frame(profile_.frames.size(), kNoKey);
-  for (const auto& [function, line, frame] : frames_by_line) {
+  for (const auto& [function, line, column, frame] : frames_by_line) {
     if (lines.empty() || lines.back().function != function ||
-        lines.back().line != line) {
-      lines.push_back({function, line});
+        lines.back().line != line || lines.back().column != column) {
+      lines.push_back({.function = function, .line = line, .column = column});
     }
     line_of_frame[frame] = lines.size() - 1;
   }

@@ -47,6 +47,7 @@ struct LineCost {
   FunctionId function = {};
   uint32_t line = 0;
   SelfAndTotal cost;
+  uint32_t column = 0;
 };
 
 // Refers to the profile, which must outlive it and stay unchanged.
@@ -68,10 +69,14 @@ class StackCosts {
   std::vector<SelfAndTotal> CalleesOf(FunctionId function) const;
 
   // The sampled lines whose number is known, ordered by function and line.
-  std::vector<LineCost> ByLine() const;
+  std::vector<LineCost> ByLine() const { return ByPlace(false); }
+  // The same, with a row for each column of a line.
+  std::vector<LineCost> ByColumn() const { return ByPlace(true); }
 
  private:
   static constexpr uint32_t kNoKey = std::numeric_limits<uint32_t>::max();
+
+  std::vector<LineCost> ByPlace(bool has_columns) const;
 
   // Sums by the key of each stack's last frame, leaving out kNoKey.
   std::vector<SelfAndTotal> ByKey(

@@ -89,6 +89,37 @@ Status KeepLabel(const LabelFilter& label, Profile& profile) {
   return {};
 }
 
+Status KeepVmStates(std::span<const std::string> names, Profile& profile) {
+  std::vector<bool> is_sampled(profile.strings.size());
+  std::vector<StringId> states;
+  for (const Thread& thread : profile.threads) {
+    for (const StringId state : thread.samples.vm_states) {
+      if (state != StringId::kEmpty && !is_sampled[Index(state)])
+        states.push_back(state);
+      is_sampled[Index(state)] = true;
+    }
+  }
+  std::vector<bool> is_kept(profile.strings.size());
+  for (const std::string& name : names) {
+    std::vector<std::string> others;
+    for (const StringId state : states) {
+      if (LowerCase(profile.strings[state]) == LowerCase(name)) {
+        is_kept[Index(state)] = true;
+      } else {
+        others.emplace_back(profile.strings[state]);
+      }
+    }
+    if (others.size() == states.size()) {
+      return Fail("no sample has the VM state \"{}\"; the profile has {}", name,
+                  ListNames(std::move(others)));
+    }
+  }
+  KeepSamples(profile, [&](const Samples& samples, size_t row) -> bool {
+    return is_kept[Index(samples.vm_states[row])];
+  });
+  return {};
+}
+
 void KeepMatches(std::string_view text, Profile& profile) {
   const std::string wanted = LowerCase(text);
   const auto contains = [&](std::string_view name) {

@@ -36,6 +36,10 @@ Status KeepRange(const TimeRange& range, Profile& profile);
 // Fails if the profile has no label with that key.
 Status KeepLabel(const LabelFilter& label, Profile& profile);
 
+// Keeps the samples in one of these states, in any letter case. A state that no
+// sample has is an error.
+Status KeepVmStates(std::span<const std::string> names, Profile& profile);
+
 // Keeps the samples in which a function's name, file or resource contains
 // `text`, in any letter case.
 void KeepMatches(std::string_view text, Profile& profile);

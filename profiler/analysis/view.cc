@@ -46,14 +46,21 @@ std::string FirstBreadcrumb(std::span<const Thread> threads) {
                                   : fmt::format("{} threads", threads.size()));
 }
 
+Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile) {
+  if (!options.vm_states.empty())
+    TW_RETURN_IF_ERROR(KeepVmStates(options.vm_states, profile));
+  for (const LabelFilter& label : options.labels) {
+    TW_RETURN_IF_ERROR(KeepLabel(label, profile));
+  }
+  return {};
+}
+
 Status SelectSamples(const ViewOptions& options, Profile& profile) {
   if (!options.threads.empty()) {
     TW_RETURN_IF_ERROR(KeepThreads(options.threads, profile));
   }
   if (options.range) TW_RETURN_IF_ERROR(KeepRange(*options.range, profile));
-  for (const LabelFilter& label : options.labels) {
-    TW_RETURN_IF_ERROR(KeepLabel(label, profile));
-  }
+  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options, profile));
   if (!options.keeps_interpreter_frames) FoldInterpreterFrames(profile);
   return {};
 }

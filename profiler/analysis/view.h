@@ -25,7 +25,8 @@ struct TransformRequest {
 struct ViewOptions {
   std::vector<std::string> threads;  // Any of these; all if there are none.
   std::optional<TimeRange> range;
-  std::vector<LabelFilter> labels;  // All of these.
+  std::vector<LabelFilter> labels;     // All of these.
+  std::vector<std::string> vm_states;  // Any of these; all if there are none.
   bool keeps_interpreter_frames = false;
   std::vector<TransformRequest> transforms;
   Implementation implementation = Implementation::kCombined;
@@ -43,8 +44,10 @@ struct View {
 // `Complete "main"`, or `Complete "3 threads"` if their names differ.
 std::string FirstBreadcrumb(std::span<const Thread> threads);
 
+Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile);
+
 // The steps that leave the call tree's shape to the user: threads, range,
-// labels and the interpreter's frames.
+// labels, VM states and the interpreter's frames.
 Status SelectSamples(const ViewOptions& options, Profile& profile);
 
 // Looks the transforms' names up, without applying them. Adds the functions of

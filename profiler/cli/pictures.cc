@@ -5,7 +5,6 @@
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
 #include "profiler/cli/progress.h"
-#include "profiler/model/naming.h"
 #include "profiler/viewer/flame_svg.h"
 #include "profiler/viewer/table_page.h"
 
@@ -44,15 +43,6 @@ Result<std::string> MakePicture(Picture picture, const LoadOptions& load,
 }
 
 }  // namespace
-
-std::optional<Picture> ChoosePicture(std::string_view format,
-                                     std::string_view output) {
-  const std::string name = LowerCase(
-      format.empty() ? std::string(output) : fmt::format(".{}", format));
-  if (name.ends_with(".html") || name.ends_with(".htm")) return Picture::kHtml;
-  if (name.ends_with(".svg")) return Picture::kSvg;
-  return std::nullopt;
-}
 
 Option NoSourceOption(bool* omits_source) {
   return {"--no-source", "", "Leave source files out of an HTML page",

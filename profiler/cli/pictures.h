@@ -8,16 +8,11 @@
 #include <string_view>
 
 #include "profiler/cli/command.h"
+#include "profiler/formats/format_names.h"
 #include "profiler/formats/load.h"
 #include "profiler/viewer/profile_page.h"
 
 namespace tickwell::cli {
-
-enum class Picture { kHtml, kSvg };
-
-// By the value of --to or, if that is empty, by the output's extension.
-std::optional<Picture> ChoosePicture(std::string_view format,
-                                     std::string_view output);
 
 Option NoSourceOption(bool* omits_source);
 

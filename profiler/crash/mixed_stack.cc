@@ -23,9 +23,9 @@ void WriteFrame(const RawFrame& frame, CodeRegistry& registry,
     const bool is_cut = static_cast<Remark>(frame.value) == Remark::kTruncated;
     text.Line("  {}", is_cut ? "[truncated]" : "[incomplete]");
   } else if (frame.is_script()) {
-    const InternedEntry* entry = registry.FindFunction(frame.vm, frame.value);
-    if (entry == nullptr) return text.NamedFrame("[unknown]", "", 0, false);
-    WriteEntry(*entry, frame.line, false, text);
+    const SourcePosition at = registry.Locate(frame);
+    if (at.entry == nullptr) return text.NamedFrame("[unknown]", "", 0, false);
+    WriteEntry(*at.entry, at.line, false, text);
   } else if (const CodeMap::Hit hit = registry.FindCode(frame); hit.code) {
     std::vector<SourcePosition> positions;
     (*hit.code)->PositionsAt(hit.offset, positions);

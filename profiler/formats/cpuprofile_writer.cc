@@ -1,7 +1,7 @@
 #include "profiler/formats/cpuprofile_writer.h"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -21,6 +21,7 @@ class CpuprofileWriter {
 
   std::string Write() && {
     BuildTree();
+    FindDeoptimizations();
     Resample();
     // A sample lasts until the next, and the first delta is nobody's. With the
     // last sample's duration there, the deltas add up to the total.
@@ -74,6 +75,25 @@ class CpuprofileWriter {
     nodes_.resize(tree_.size());
   }
 
+  // The format has room for one reason, so it gets the commonest.
+  void FindDeoptimizations() {
+    for (const Deoptimization& row : profile_.recording.deoptimizations) {
+      const Deoptimization*& commonest =
+          deoptimizations_[{row.function, row.file, row.line, row.column}];
+      if (commonest == nullptr || commonest->count < row.count)
+        commonest = &row;
+    }
+  }
+
+  void WriteDeoptimization(FunctionId id) {
+    const Function& function = profile_.functions[id];
+    const auto found = deoptimizations_.find({profile_.strings[function.name],
+                                              profile_.strings[function.file],
+                                              function.line, function.column});
+    if (found != deoptimizations_.end())
+      json_.Member("deoptReason", found->second->reason);
+  }
+
   template <typename Visit>
   void ForEachRow(Visit visit) const {
     for (const Thread& thread : profile_.threads) {
@@ -107,7 +127,7 @@ class CpuprofileWriter {
       progress.owed_weight += weight;
       const bool is_last = --progress.rows_left == 0;
       const auto hits =
-          std::max<int64_t>(std::llround(progress.owed_hits), is_last);
+          std::max<int64_t>(NearestWhole(progress.owed_hits), is_last);
       if (hits == 0) return;
       const double each = progress.owed_weight * microseconds_per_unit_ / hits;
       for (int64_t hit = 0; hit < hits; ++hit) {
@@ -146,6 +166,8 @@ class CpuprofileWriter {
     json_.Member("id", row + 1);
     json_.Object("callFrame", [&] { WriteCallFrame(StackId{row}); });
     json_.Member("hitCount", node.hits);
+    if (row != 0)
+      WriteDeoptimization(FunctionId{Index(tree_.frame(StackId{row}))});
     if (!node.children.empty()) {
       std::reverse(node.children.begin(), node.children.end());
       json_.Column("children", node.children, [](uint32_t r) { return r + 1; });
@@ -193,6 +215,9 @@ class CpuprofileWriter {
   StackTable tree_;
   std::vector<StackId> node_of_stack_;
   std::vector<Node> nodes_;
+  std::map<std::tuple<std::string_view, std::string_view, uint32_t, uint32_t>,
+           const Deoptimization*>
+      deoptimizations_;
   std::vector<uint32_t> samples_;
   std::vector<int64_t> durations_;
 };

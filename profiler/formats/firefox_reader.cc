@@ -185,6 +185,7 @@ class FirefoxReader {
     const Columns table(json, "func");
     const std::vector<Json> functions = table.Required("func");
     const auto lines = table.Optional("line");
+    const auto columns = table.Optional("column");
     const auto depths = table.Optional("inlineDepth");
     const auto addresses = table.Optional("address");
     const auto categories = table.Optional("category");
@@ -195,6 +196,7 @@ class FirefoxReader {
           RowAt(functions_, functions[row], "function");
       Frame frame = {.function = function,
                      .line = CellOrZero(lines(row)),
+                     .column = FrameColumn(CellOrZero(columns(row))),
                      .is_inlined = CellOrZero(depths(row)) > 0,
                      .is_runtime_internal = is_internal};
       if (addresses(row) && addresses(row)->Number() >= 0) {

@@ -142,6 +142,8 @@ class FirefoxThreadWriter {
                  [&](FrameId id) { return functions_.Add(row(id).function); });
     json_.Column("line", ids,
                  [&](FrameId id) { return UnlessZero(row(id).line); });
+    json_.Column("column", ids,
+                 [&](FrameId id) { return UnlessZero(row(id).column); });
     json_.Column("inlineDepth", ids,
                  [&](FrameId id) { return row(id).is_inlined ? 1 : 0; });
     json_.Column("address", ids, [&](FrameId id) {
@@ -152,7 +154,7 @@ class FirefoxThreadWriter {
     });
     WriteCategories(ids, row);
     for (const char* key :
-         {"column", "nativeSymbol", "innerWindowID", "implementation"}) {
+         {"nativeSymbol", "innerWindowID", "implementation"}) {
       Constant(key, ids, nullptr);
     }
     for (const FrameId id : ids) {

@@ -44,8 +44,8 @@ class FoldedStacks {
     if (!is_new) return slot->second;
     Frame frame;
     if (const auto script = SplitScriptName(name)) {
-      frame.function = profile_.InternScriptFunction(script->name, script->file,
-                                                     script->line);
+      frame.function = profile_.InternScriptFunction(
+          script->name, script->file, script->line, script->column);
     } else {
       frame.function = profile_.InternNativeFunction(name, "");
     }

@@ -1,5 +1,6 @@
 #include "profiler/formats/format_names.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "profiler/model/naming.h"
@@ -36,6 +37,10 @@ constexpr Spelling kExtensions[] = {
 
 }  // namespace
 
+std::string_view NameOfFormat(Format format) {
+  return std::ranges::find(kNames, format, &Spelling::second)->first;
+}
+
 std::optional<Format> FormatByName(std::string_view name) {
   const std::string lower = LowerCase(name);
   for (const auto& [spelling, format] : kNames) {
@@ -55,6 +60,15 @@ std::optional<Format> FormatByExtension(std::string_view path) {
 
 bool HasGzipExtension(std::string_view path) {
   return LowerCase(path).ends_with(".gz");
+}
+
+std::optional<Picture> ChoosePicture(std::string_view format,
+                                     std::string_view path) {
+  const std::string name =
+      LowerCase(format.empty() ? std::string(path) : "." + std::string(format));
+  if (name.ends_with(".html") || name.ends_with(".htm")) return Picture::kHtml;
+  if (name.ends_with(".svg")) return Picture::kSvg;
+  return std::nullopt;
 }
 
 }  // namespace tickwell

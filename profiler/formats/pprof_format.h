@@ -16,7 +16,7 @@ inline constexpr std::string_view kVmStateLabel = "vm_state";
 
 inline constexpr std::string_view kWarningComment = "warning: ";
 // A built-in's system name is its name and this. A script function's is
-// "name (file:line)".
+// "name (file:line)", or "name (file:line:column)".
 inline constexpr std::string_view kBuiltinSuffix = " (built-in)";
 
 namespace top {
@@ -60,7 +60,7 @@ namespace location {
 enum : uint32_t { kId = 1, kMapping, kAddress, kLine };
 }
 namespace line {
-enum : uint32_t { kFunction = 1, kLine };
+enum : uint32_t { kFunction = 1, kLine, kColumn };
 }
 namespace function {
 enum : uint32_t { kId = 1, kName, kSystemName, kFile, kStartLine };

@@ -14,10 +14,20 @@ uint32_t LineNumber(uint64_t bits) {
 // Only Tickwell's own files tell kinds apart, by their system names.
 void SetKind(std::string_view system_name, Profile& profile, Function& row) {
   if (!system_name.ends_with(')')) return;
-  const std::string script_suffix =
-      fmt::format(" ({}:{})", profile.strings[row.file], row.line);
-  if (system_name.ends_with(script_suffix)) {
-    system_name.remove_suffix(script_suffix.size());
+  const std::string place =
+      fmt::format(" ({}:{}", profile.strings[row.file], row.line);
+  const size_t start = system_name.rfind(place);
+  // What follows is ")" or ":COLUMN)".
+  const std::string_view rest = start == std::string_view::npos
+                                    ? ""
+                                    : system_name.substr(start + place.size());
+  const auto column =
+      rest.starts_with(':')
+          ? ParseNumber<uint32_t>(rest.substr(1, rest.size() - 2))
+          : std::nullopt;
+  if (rest == ")" || column) {
+    system_name = system_name.substr(0, start);
+    row.column = column.value_or(0);
     row.kind = FunctionKind::kScript;
     row.name = profile.strings.Intern(system_name);
     row.resource = profile.resources.Intern({.name = row.file});
@@ -107,11 +117,13 @@ void PprofTables::AddLocation(std::string_view message) {
   Frame frame = {.module = mapping.module, .address = address + mapping.bias};
   for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
     uint64_t function_id = 0;
-    frame.line = 0;
+    frame.line = frame.column = 0;
     for (ProtoFields fields(*line); fields.Next();) {
       const uint32_t field = fields.number();
       if (field == pprof::line::kFunction) function_id = fields.Number();
       if (field == pprof::line::kLine) frame.line = LineNumber(fields.Number());
+      if (field == pprof::line::kColumn)
+        frame.column = FrameColumn(fields.Number());
     }
     Function function = function_id == 0 ? Function{} : functions_[function_id];
     if (function.kind != FunctionKind::kScript) {

@@ -222,6 +222,7 @@ class PprofWriter {
         pbf_writer line(message, pprof::location::kLine);
         AddNumber(line, pprof::line::kFunction, Index(frame.function) + 1);
         AddNumber(line, pprof::line::kLine, frame.line);
+        AddNumber(line, pprof::line::kColumn, uint32_t{frame.column});
       }
     }
   }
@@ -245,8 +246,11 @@ class PprofWriter {
               namesakes[Index(function.name)] > 1 ? long_name : name);
       if (function.kind == FunctionKind::kScript) {
         AddText(message, kSystemName,
-                fmt::format("{} ({}:{})", name, profile_.strings[function.file],
-                            function.line));
+                fmt::format("{} ({}:{}{})", name,
+                            profile_.strings[function.file], function.line,
+                            function.column == 0
+                                ? ""
+                                : fmt::format(":{}", function.column)));
       } else if (function.kind == FunctionKind::kBuiltin) {
         AddText(message, kSystemName,
                 fmt::format("{}{}", name, pprof::kBuiltinSuffix));

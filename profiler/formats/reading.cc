@@ -19,6 +19,15 @@ std::string_view TrimEnd(std::string_view text) {
   return text;
 }
 
+// Removes ":NUMBER" from the end of `text`, if something comes before it.
+std::optional<uint32_t> TakeLastNumber(std::string_view& text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos || colon == 0) return std::nullopt;
+  const auto number = ParseNumber<uint32_t>(text.substr(colon + 1));
+  if (number) text = text.substr(0, colon);
+  return number;
+}
+
 }  // namespace
 
 Lines::Lines(std::string_view text)
@@ -68,11 +77,16 @@ std::optional<Parenthesized> SplitParenthesized(std::string_view text) {
 std::optional<ScriptName> SplitScriptName(std::string_view text) {
   const auto parts = SplitParenthesized(text);
   if (!parts || parts->head.empty()) return std::nullopt;
-  const size_t colon = parts->inner.rfind(':');
-  if (colon == std::string_view::npos || colon == 0) return std::nullopt;
-  const auto line = ParseNumber<uint32_t>(parts->inner.substr(colon + 1));
-  if (!line) return std::nullopt;
-  return ScriptName{parts->head, parts->inner.substr(0, colon), *line};
+  std::string_view file = parts->inner;
+  const std::optional<uint32_t> last = TakeLastNumber(file);
+  if (!last) return std::nullopt;
+  // The number that ends "http://host:8080" is a port.
+  const size_t scheme = file.find("://");
+  const bool is_origin =
+      scheme != std::string_view::npos && file.rfind('/') == scheme + 2;
+  const std::optional<uint32_t> line =
+      is_origin ? std::nullopt : TakeLastNumber(file);
+  return ScriptName{parts->head, file, line.value_or(*last), line ? *last : 0};
 }
 
 Frame FrameOfCode(const CodeName& code, Profile& profile) {

@@ -52,11 +52,12 @@ struct Parenthesized {
 };
 std::optional<Parenthesized> SplitParenthesized(std::string_view text);
 
-// Splits "name (file:line)".
+// Splits "name (file:line)" and "name (file:line:column)".
 struct ScriptName {
   std::string_view name;
   std::string_view file;
   uint32_t line;
+  uint32_t column = 0;
 };
 std::optional<ScriptName> SplitScriptName(std::string_view text);
 

@@ -71,14 +71,15 @@ Status CheckOutputSize(double bytes, std::string_view format) {
       format, kMaxInputBytes);
 }
 
+double NearestWhole(double value) {
+  if (!(std::abs(value) < 0x1p52)) return value;
+  const auto whole = static_cast<double>(static_cast<int64_t>(value));
+  return whole + (value - whole >= 0.5) - (value - whole <= -0.5);
+}
+
 int64_t Rounder::Round(double value, double at_least) {
   owed_ += std::clamp(value, -kLargest, kLargest);
-  // Not std::round, for which every recorded process would have to load libm.
-  const double kept = std::clamp(owed_, -kLargest, kLargest);
-  const auto whole = static_cast<double>(static_cast<int64_t>(kept));
-  const double rounded =
-      std::clamp(whole + (kept - whole >= 0.5) - (kept - whole <= -0.5),
-                 at_least, kLargest);
+  const double rounded = std::clamp(NearestWhole(owed_), at_least, kLargest);
   owed_ -= rounded;
   return static_cast<int64_t>(rounded);
 }

@@ -35,6 +35,9 @@ std::vector<std::string> Caveats(const Recording& recording);
 // profile. This refuses, before the work, a file too large to read back.
 Status CheckOutputSize(double bytes, std::string_view format);
 
+// As std::round, for which every recorded process would have to load libm.
+double NearestWhole(double value);
+
 // Rounds a series so that its sum stays within a half of the true one.
 class Rounder {
  public:

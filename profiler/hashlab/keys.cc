@@ -87,11 +87,12 @@ Result<uint64_t> ParseInt(std::string_view line) {
 class EntryMaker {
  public:
   CodeEntry Make(std::string_view name, std::string_view resource,
-                 uint32_t line) {
+                 uint32_t line, uint32_t column = 0) {
     return {.name_prefix = Intern(""),
             .name = Intern(name),
             .resource_name = Intern(resource),
-            .line = line};
+            .line = line,
+            .column = column};
   }
 
  private:
@@ -166,7 +167,8 @@ std::vector<CodeEntry> CodeEntriesOf(const Profile& profile) {
     const Function& function = profile.functions[FunctionId{row}];
     const StringId resource = profile.resources[function.resource].name;
     entries.push_back(maker.Make(profile.strings[function.name],
-                                 profile.strings[resource], function.line));
+                                 profile.strings[resource], function.line,
+                                 function.column));
     if (function.kind == FunctionKind::kBuiltin) {
       entries.back().tag = CodeTag::kBuiltin;
     }

@@ -1,8 +1,8 @@
 #include "profiler/launch/describers.h"
 
+#include "runtime/adapter/host.h"
 #include "runtime/cpython/describe.h"
 #include "runtime/lua/describe.h"
-#include "runtime/lua/host.h"
 #include "runtime/luajit/describe.h"
 
 namespace tickwell {
@@ -12,12 +12,12 @@ HostFiles* described_host = nullptr;
 
 }  // namespace
 
-bool lua::CopyFromHost(tw_walk* /*walk*/, uintptr_t address, void* out,
-                       size_t size) {
+bool adapter::CopyFromHost(tw_walk* /*walk*/, uintptr_t address, void* out,
+                           size_t size) {
   return described_host != nullptr && described_host->Read(address, out, size);
 }
 
-int lua::OpenInHost(const std::string& path) {
+int adapter::OpenInHost(const std::string& path) {
   return described_host != nullptr ? described_host->Open(path).Release() : -1;
 }
 

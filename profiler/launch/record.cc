@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "profiler/launch/adapters.h"
 #include "profiler/launch/child.h"
 #include "profiler/launch/library_folder.h"
 #include "profiler/launch/tree_collector.h"
@@ -75,12 +76,15 @@ void ExtendVariable(const char* name, std::string_view item) {
 }
 
 void SetChildEnvironment(const RecordOptions& options,
-                         const std::string& preload,
-                         const std::string& address) {
+                         const std::string& preload, const std::string& address,
+                         const std::string& adapters) {
   ExtendVariable("LD_PRELOAD", preload);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   ExtendVariable("ASAN_OPTIONS", "verify_asan_link_order=0");
   setenv(preload::kCollectorVariable, address.c_str(), /*overwrite=*/1);
+  unsetenv(preload::kAdaptersVariable);
+  if (!adapters.empty())
+    setenv(preload::kAdaptersVariable, adapters.c_str(), /*overwrite=*/1);
   unsetenv(preload::kProgramVariable);
   if (char self[PATH_MAX];
       options.crash_report && realpath("/proc/self/exe", self) != nullptr) {
@@ -157,6 +161,8 @@ tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options) {
     return NotRun(checked.error());
   const Result<std::optional<Engine>> engine = ChooseEngine(options);
   if (!engine) return NotRun(engine.error());
+  const Result<std::string> adapters = ListAdapters(options.adapters);
+  if (!adapters) return NotRun(adapters.error());
 
   Child child;
   PartsFolder parts;
@@ -187,7 +193,7 @@ tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options) {
   }
   const auto pid = child.Start(*program, options.command, [&] {
     restore_limits();
-    SetChildEnvironment(options, *preload, switchboard.address());
+    SetChildEnvironment(options, *preload, switchboard.address(), *adapters);
   });
   TW_RETURN_IF_ERROR(pid);
   collector.Start(*pid);

@@ -25,8 +25,9 @@ struct RecordOptions {
   int signal = 0;       // 0 for SIGURG, unless the program handles that.
   bool follow = false;  // Goes on until the command's last process has ended.
   bool crash_report = false;
-  uint32_t memory_limit_mb = 0;      // 0 for the library's default.
-  uint32_t allocation_interval = 0;  // Likewise.
+  std::vector<std::string> adapters;  // Other people's shared libraries.
+  uint32_t memory_limit_mb = 0;       // 0 for the library's default.
+  uint32_t allocation_interval = 0;   // Likewise.
   double rotate_seconds = 0;
   int toggle_signal = 0;
   uint32_t keep = 0;

@@ -122,6 +122,19 @@ void KeepWeightsWithWarning(const std::vector<size_t>& columns,
   KeepWeights(columns, profile);
 }
 
+void SumRepeats(std::vector<Deoptimization>& rows) {
+  std::ranges::sort(rows, {}, &Deoptimization::key);
+  std::vector<Deoptimization> sums;
+  for (Deoptimization& row : rows) {
+    if (!sums.empty() && sums.back().key() == row.key()) {
+      sums.back().count += row.count;
+    } else {
+      sums.push_back(std::move(row));
+    }
+  }
+  rows = std::move(sums);
+}
+
 void RemoveRepeats(std::vector<std::string>& lines) {
   Set<std::string, "merged warnings"> seen;
   std::erase_if(lines, [&](const std::string& line) {
@@ -158,6 +171,7 @@ Status ProfileMerger::Add(Profile profile) {
 
 Profile ProfileMerger::Finish() && {
   Recording& recording = merged_.recording;
+  SumRepeats(recording.deoptimizations);
   size_t row = 0;
   for (const Input& input : inputs_) {
     const int64_t shift_ns =
@@ -224,6 +238,9 @@ void ProfileMerger::MergeRecording(const Recording& next) {
     merged.start_monotonic_ns = next.start_monotonic_ns;
   }
   merged.cpu_time_ns = AddTimes(merged.cpu_time_ns, next.cpu_time_ns);
+  merged.deoptimizations.insert(merged.deoptimizations.end(),
+                                next.deoptimizations.begin(),
+                                next.deoptimizations.end());
   for (const Counter& counter : next.counters) {
     const auto [slot, is_new] =
         counter_rows_.try_emplace(counter.name, merged.counters.size());

@@ -9,6 +9,10 @@
 
 namespace tickwell {
 
+// The frames that end the samples of TW_STATE_GC and TW_STATE_COMPILER.
+inline constexpr char kGarbageCollectorName[] = "(garbage collector)";
+inline constexpr char kCompilerName[] = "(compiler)";
+
 // Of ASCII letters, whatever the locale.
 inline std::string LowerCase(std::string_view text) {
   std::string lower(text);

@@ -33,7 +33,8 @@ uint64_t HashRow(const Function& function) {
 }
 
 uint64_t HashRow(const Frame& frame) {
-  const uint32_t flags = frame.is_inlined * 2 + frame.is_runtime_internal;
+  const uint32_t flags =
+      frame.column * 4 + frame.is_inlined * 2 + frame.is_runtime_internal;
   return HashValues(Pack(frame.function, frame.line),
                     Pack(frame.subcategory, frame.module),
                     Pack(frame.category, flags), frame.address);
@@ -77,14 +78,16 @@ void Samples::Append(const Sample& sample,
 }
 
 FunctionId Profile::InternScriptFunction(std::string_view name,
-                                         std::string_view file, uint32_t line) {
+                                         std::string_view file, uint32_t line,
+                                         uint32_t column) {
   const StringId name_id = strings.Intern(name);
   const StringId file_id = strings.Intern(file);
   return functions.Intern({.name = name_id,
                            .kind = FunctionKind::kScript,
                            .resource = resources.Intern({.name = file_id}),
                            .file = file_id,
-                           .line = line});
+                           .line = line,
+                           .column = column});
 }
 
 FunctionId Profile::InternNativeFunction(std::string_view name,
@@ -109,7 +112,34 @@ std::string Profile::DisplayName(FunctionId function) const {
   if (row.kind != FunctionKind::kScript || row.file == StringId::kEmpty) {
     return std::string(name);
   }
+  if (const uint32_t column = ShownColumn(function)) {
+    return fmt::format("{} ({}:{}:{})", name, strings[row.file], row.line,
+                       column);
+  }
   return fmt::format("{} ({}:{})", name, strings[row.file], row.line);
+}
+
+uint32_t Profile::ShownColumn(FunctionId function) const {
+  if (functions[function].column == 0) return 0;
+  if (shares_its_line.size() != functions.size()) {
+    std::vector<std::array<uint32_t, 5>> places;
+    for (const Function& row : functions) {
+      places.push_back({Index(row.name), Index(row.file), row.line, row.column,
+                        static_cast<uint32_t>(places.size())});
+    }
+    std::sort(places.begin(), places.end());
+    shares_its_line.assign(places.size(), false);
+    for (auto first = places.begin(), end = first; first != places.end();
+         first = end) {
+      end = std::find_if(first, places.end(), [&](const auto& place) {
+        return !std::equal(place.begin(), place.begin() + 3, first->begin());
+      });
+      const bool columns_differ = (*first)[3] != end[-1][3];
+      for (; first != end; ++first)
+        shares_its_line[first->back()] = columns_differ;
+    }
+  }
+  return shares_its_line[Index(function)] ? functions[function].column : 0;
 }
 
 }  // namespace tickwell

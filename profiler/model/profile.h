@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "profiler/model/ids.h"
@@ -72,6 +73,7 @@ struct Frame {
   FunctionId function = {};
   uint32_t line = 0;  // The line that was running, from 1; 0 if unknown.
   Category category = Category::kOther;
+  uint32_t column : 24 = 0;                 // Likewise; see FrameColumn.
   StringId subcategory = StringId::kEmpty;  // Such as a compiler's tier.
   bool is_inlined = false;  // Into the frame that precedes it in a stack.
   // The interpreter's own native code, which reports fold away unless asked.
@@ -82,6 +84,11 @@ struct Frame {
   uint64_t address = 0;
   bool operator==(const Frame&) const = default;
 };
+
+// A column beyond 16 million is unknown, so that a Frame stays at 32 bytes.
+constexpr uint32_t FrameColumn(uint64_t column) {
+  return column < 1 << 24 ? column : 0;
+}
 
 struct Label {
   StringId key = StringId::kEmpty;
@@ -162,6 +169,18 @@ struct Counter {
   bool is_loss = true;  // Reports always show a loss that is not zero.
 };
 
+// How often a function's compiled code was thrown away for one reason.
+struct Deoptimization {
+  std::string function;
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  std::string reason;
+  uint64_t count = 0;
+
+  auto key() const { return std::tie(function, file, line, column, reason); }
+};
+
 // How the profile was made. Fields that a source does not give stay empty.
 struct Recording {
   std::string title;      // The profile's name, or the command that was run.
@@ -176,6 +195,7 @@ struct Recording {
   int64_t cpu_time_ns = 0;  // Used by the sampled threads, sampled or not.
   std::vector<Counter> counters;
   std::vector<std::string> warnings;
+  std::vector<Deoptimization> deoptimizations;
 };
 
 struct Profile {
@@ -195,15 +215,21 @@ struct Profile {
 
   // Sets the resource from `file`, which may be empty.
   FunctionId InternScriptFunction(std::string_view name, std::string_view file,
-                                  uint32_t line);
+                                  uint32_t line, uint32_t column = 0);
   // `library` may be empty.
   FunctionId InternNativeFunction(std::string_view name,
                                   std::string_view library);
   // `labels` may be in any order.
   LabelSetId InternLabels(LabelSet labels);
 
-  // "name (file:line)" for a script function, else its name.
+  // "name (file:line)" for a script function, else its name. It ends in
+  // ":column" if it has a ShownColumn.
   std::string DisplayName(FunctionId function) const;
+  // A function's column if another has the same name, file and line, as in
+  // minified code; otherwise 0.
+  uint32_t ShownColumn(FunctionId function) const;
+
+  mutable std::vector<bool> shares_its_line;  // ShownColumn's own.
 };
 
 }  // namespace tickwell

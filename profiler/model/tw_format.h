@@ -83,6 +83,7 @@ enum : uint32_t {
   kIsRuntimeInternal,
   kModule,
   kAddress,
+  kColumn,
 };
 }
 namespace label_set {
@@ -128,7 +129,11 @@ enum : uint32_t {
   kCpuTime,
   kCounter,
   kWarning,
+  kDeoptimization,
 };
+}
+namespace deoptimization {
+enum : uint32_t { kFunction = 1, kFile, kLine, kColumn, kReason, kCount };
 }
 namespace counter {
 enum : uint32_t { kName = 1, kDescription, kValue, kIsLoss };

@@ -87,6 +87,21 @@ Counter ReadCounter(std::string_view message) {
   return counter;
 }
 
+Deoptimization ReadDeoptimization(std::string_view message) {
+  Deoptimization row;
+  for (ProtoFields fields(message); fields.Next();) {
+    using namespace tw::deoptimization;
+    const uint32_t field = fields.number();
+    if (field == kFunction) row.function = fields.Bytes();
+    if (field == kFile) row.file = fields.Bytes();
+    if (field == kLine) row.line = fields.Number();
+    if (field == kColumn) row.column = fields.Number();
+    if (field == kReason) row.reason = fields.Bytes();
+    if (field == kCount) row.count = fields.Number();
+  }
+  return row;
+}
+
 Recording ReadRecording(std::string_view payload) {
   Recording row;
   for (ProtoFields fields(payload); fields.Next();) {
@@ -105,6 +120,8 @@ Recording ReadRecording(std::string_view payload) {
     if (field == kCpuTime) row.cpu_time_ns = time();
     if (field == kCounter) row.counters.push_back(ReadCounter(fields.Bytes()));
     if (field == kWarning) row.warnings.emplace_back(fields.Bytes());
+    if (field == kDeoptimization)
+      row.deoptimizations.push_back(ReadDeoptimization(fields.Bytes()));
   }
   return row;
 }
@@ -230,6 +247,7 @@ void TwPart::ReadFrame(std::string_view message) {
       row.module = RowOf(modules_, fields.Number(), "module");
     }
     if (field == kAddress) row.address = fields.Number();
+    if (field == kColumn) row.column = FrameColumn(fields.Number());
   }
   row.function = RowOf(functions_, function, "function");
   frames_.push_back(profile_.frames.Intern(row));

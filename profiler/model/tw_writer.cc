@@ -63,6 +63,7 @@ void WriteRow(const Frame& row, pbf_writer& message) {
   AddNumber(message, tw::frame::kIsRuntimeInternal, row.is_runtime_internal);
   AddNumber(message, tw::frame::kModule, row.module);
   AddNumber(message, tw::frame::kAddress, row.address);
+  AddNumber(message, tw::frame::kColumn, uint32_t{row.column});
 }
 
 void WriteRow(const LabelSet& row, pbf_writer& message) {
@@ -242,6 +243,16 @@ void TwWriter::AppendRecording(const Recording& recording, std::string& out) {
     }
     for (const std::string& warning : recording.warnings) {
       AddBytes(chunk, kWarning, warning);
+    }
+    for (const Deoptimization& row : recording.deoptimizations) {
+      using namespace tw::deoptimization;
+      pbf_writer message(chunk, kDeoptimization);
+      AddBytes(message, kFunction, row.function);
+      AddBytes(message, kFile, row.file);
+      AddNumber(message, kLine, row.line);
+      AddNumber(message, kColumn, row.column);
+      AddBytes(message, kReason, row.reason);
+      AddNumber(message, kCount, row.count);
     }
   });
 }

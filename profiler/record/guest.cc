@@ -278,7 +278,11 @@ const preload::Hooks* Join(preload::Connect connect,
   } catch (const std::bad_alloc&) {
     RecordChannel().Add(Count::kOutOfMemory);
   }
+  // Another library's constructor may have made a VM.
+  Recorder* const earlier = Recorder::GetIfUsed();
+  needs_to_repeat = earlier != nullptr;
   StartExtras();
+  if (earlier != nullptr) earlier->ListVms();
   return &kHooks;
 }
 

@@ -2,7 +2,7 @@
 
 load("//third_party:one_unit.bzl", "unit_library")
 
-def layer(name, deps, used_by = [], exclude = []):
+def layer(name, deps, used_by = [], exclude = [], copts = []):
     unit_library(
         name = name,
         srcs = native.glob(["*.cc"]),
@@ -12,5 +12,6 @@ def layer(name, deps, used_by = [], exclude = []):
             "//profiler/record:__pkg__",
             "//tests:__subpackages__",
         ] + used_by,
+        copts = copts,
         deps = deps,
     )

@@ -56,6 +56,20 @@ Recorder::Recorder()
 
 OrRefusal<std::shared_ptr<Run>> Recorder::Start(
     const tw_profile_options& options, SaveWindow save) {
+  const auto count_starting = [this](int change) {
+    const std::lock_guard post(post_mutex_);
+    // A child that was forked meanwhile has begun its count anew.
+    if (change > 0 || starting_runs_ != 0) starting_runs_ += change;
+    TellVmsOfRecording();
+  };
+  count_starting(1);
+  const absl::Cleanup finisher = [&] { count_starting(-1); };
+  ListVms();
+  return StartRun(options, std::move(save));
+}
+
+OrRefusal<std::shared_ptr<Run>> Recorder::StartRun(
+    const tw_profile_options& options, SaveWindow save) {
   RegisterThread();
   AllowForOwnAlternateStack();
   const std::lock_guard control(control_mutex_);
@@ -180,7 +194,7 @@ void Recorder::Drain() {
   std::unique_lock step(step_mutex_, std::defer_lock);
   if (!uses_thread_ && collector_.is_recording() && step.try_lock() &&
       !uses_thread_) {
-    next_step_ns_ = collector_.Step({.is_urgent = true}).value_or(0);
+    next_step_ns_ = StepCollector({.is_urgent = true}).value_or(0);
   }
   DrainTicks();
   if (Channel::Of(ChannelId::kRecord).HasUnreadNames()) guest::AwaitCollector();
@@ -228,9 +242,19 @@ std::optional<int64_t> Recorder::Step(bool is_urgent) {
   }
   const bool complete_files = wants_files_complete_.exchange(false);
   const bool stop_all = wants_all_stopped_;
-  return collector_.Step({.is_urgent = is_urgent || complete_files || stop_all,
-                          .complete_files = complete_files,
-                          .stop_all = stop_all});
+  return StepCollector({.is_urgent = is_urgent || complete_files || stop_all,
+                        .complete_files = complete_files,
+                        .stop_all = stop_all});
+}
+
+std::optional<int64_t> Recorder::StepCollector(Collector::Request request) {
+  const std::optional<int64_t> next_ns = collector_.Step(request);
+  // At exit, the thread that waits for this step may hold the lock.
+  if (!next_ns && !request.stop_all) {
+    const std::lock_guard post(post_mutex_);
+    TellVmsOfRecording();
+  }
+  return next_ns;
 }
 
 void Recorder::StepNow() {
@@ -295,6 +319,7 @@ void Recorder::StartAfreshInChild() {
   new (&step_mutex_) std::mutex;
   threads_.collector.ForgetAfterFork();
   helper_.ForgetAfterFork();
+  starting_runs_ = 0;
   uses_thread_ = false;
   allocations_.mutex_for_fork().unlock();
   for (const auto& run : collector_.runs()) {

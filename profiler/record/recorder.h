@@ -16,6 +16,7 @@
 #include "profiler/record/record_helper.h"
 #include "profiler/record/refusal.h"
 #include "profiler/record/run_plan.h"
+#include "profiler/record/vm_roster.h"
 #include "profiler/unwind/registers.h"
 
 namespace tickwell {
@@ -45,8 +46,11 @@ class Recorder {
 
   // Empty if there are too many.
   std::optional<uint32_t> DefineVmState(std::string_view name);
-  VmId AddVm(const tw_vm_options& options);
-  void RemoveVm(VmId vm);
+  // Gives it its id. Returns false if there are too many.
+  bool AddVm(tw_vm& vm);
+  // Has it list its code, if something is recording.
+  void ListVm(tw_vm& vm);
+  void RemoveVm(tw_vm& vm);
   void Post(Event event);
   // A stack that a runtime has walked itself.
   void PostTick(const CapturedTick& tick);
@@ -61,6 +65,7 @@ class Recorder {
   void MoveBlock(uintptr_t from, uintptr_t to);
 
   // For a process that has joined a recording.
+  void ListVms();
   void ServeRecord();
   void StopServingRecord();
   void PostToRecordOnly(const Event& event);
@@ -82,13 +87,18 @@ class Recorder {
 
   OrRefusal<std::shared_ptr<Run>> MakeRun(const tw_profile_options& options,
                                           SaveWindow save);
+  OrRefusal<std::shared_ptr<Run>> StartRun(const tw_profile_options& options,
+                                           SaveWindow save);
   Status StartThread();
   std::optional<int64_t> Step(bool is_urgent);
+  std::optional<int64_t> StepCollector(Collector::Request request);
   void StepNow();
   void StopAllAtExit();
 
   // These need the post lock.
   void PostWhileLocked(Event event);
+  void PostOrCount(Event event);
+  void TellVmsOfRecording();
   void PushToOwnRing(RecordKind kind, std::string_view bytes);
   bool PushToRecord(std::string_view event);
   void RepeatForRecord();
@@ -102,7 +112,10 @@ class Recorder {
   Collector collector_{stream_, post_mutex_, allocations_, threads_};
   RecordHelper helper_{stream_, post_mutex_, threads_};
 
-  VmStateNames vm_states_;  // Under the post lock.
+  // Under the post lock.
+  VmStateNames vm_states_;
+  VmRoster roster_{[this](Event event) { PostOrCount(std::move(event)); }};
+  size_t starting_runs_ = 0;
   // Under the control lock.
   bool wants_thread_ = false;
   size_t pauses_ = 0;

@@ -16,7 +16,8 @@ namespace {
 // Whether later samples would be misread without it.
 bool ChangesState(const Event& event) {
   return !std::holds_alternative<AddMarker>(event.what) &&
-         !std::holds_alternative<FreeBlock>(event.what);
+         !std::holds_alternative<FreeBlock>(event.what) &&
+         !std::holds_alternative<DeoptimizeCode>(event.what);
 }
 
 }  // namespace
@@ -38,54 +39,81 @@ std::optional<uint32_t> Recorder::DefineVmState(std::string_view name) {
   return state;
 }
 
-VmId Recorder::AddVm(const tw_vm_options& options) {
-  VmId vm = VmId::kNone;
+bool Recorder::AddVm(tw_vm& vm) {
+  const tw_vm_options& options = vm.options;
   absl::Cleanup undoer = [&] {
-    const std::lock_guard lock(stream_.mutex());
-    if (vm != VmId::kNone) stream_.vms().Remove(vm);
+    if (vm.id != VmId::kNone) RemoveVm(vm);
   };
   {
     const std::lock_guard post(post_mutex_);
     std::unique_lock lock(stream_.mutex());
-    vm = stream_.vms().Add(options);
-    if (vm == VmId::kNone) return vm;
+    vm.id = stream_.vms().Add(options);
+    if (vm.id == VmId::kNone) return false;
     helper_.RelayIfNeeded();
     lock.unlock();
-    PostWhileLocked({vm, CodeEvent(tickwell::AddVm{DescriberOf(options)})});
+    PostWhileLocked({vm.id, CodeEvent(tickwell::AddVm{DescriberOf(options)})});
   }
   if (DescriberOf(options) == Describer::kHost && guest::IsRecorded())
     ServeRecord();
   {
     const std::lock_guard lock(stream_.mutex());
     if ((options.flags & TW_VM_EVERY_THREAD) != 0 &&
-        !TheRoamingWalkers().Add(vm, options)) {
-      return VmId::kNone;
+        !TheRoamingWalkers().Add(vm.id, options)) {
+      return false;
     }
   }
+  const std::lock_guard post(post_mutex_);
+  TellVmsOfRecording();
+  roster_.Add(vm);
   std::move(undoer).Cancel();
-  return vm;
+  return true;
 }
 
-void Recorder::RemoveVm(VmId vm) {
+void Recorder::ListVm(tw_vm& vm) {
+  std::unique_lock post(post_mutex_);
+  roster_.List(vm, post);
+}
+
+void Recorder::ListVms() {
+  std::unique_lock post(post_mutex_);
+  TellVmsOfRecording();
+  roster_.ListAll(post);
+}
+
+void Recorder::RemoveVm(tw_vm& vm) {
   {
     const std::lock_guard lock(stream_.mutex());
-    TheRoamingWalkers().Remove(vm);
+    TheRoamingWalkers().Remove(vm.id);
   }
-  try {
-    Post({vm, CodeEvent(tickwell::RemoveVm{})});
-  } catch (const std::bad_alloc&) {
-    // The next VM with its number replaces it.
-    CountInEveryChannel(Count::kOutOfMemory);
+  {
+    std::unique_lock post(post_mutex_);
+    roster_.Remove(vm, post);
+    // If this is lost, the next VM with its number replaces it.
+    PostOrCount({vm.id, CodeEvent(tickwell::RemoveVm{})});
   }
   const std::lock_guard lock(stream_.mutex());
   stream_.Drain();
   helper_.Forward();
-  stream_.vms().Remove(vm);
+  stream_.vms().Remove(vm.id);
 }
 
 void Recorder::Post(Event event) {
   const std::lock_guard post(post_mutex_);
-  PostWhileLocked(std::move(event));
+  // Nothing says when `tickwell record` ends, or that this is a forked child.
+  if (roster_.is_recorded()) TellVmsOfRecording();
+  if (!roster_.IsNeedless(event)) PostWhileLocked(std::move(event));
+}
+
+void Recorder::PostOrCount(Event event) {
+  try {
+    PostWhileLocked(std::move(event));
+  } catch (const std::bad_alloc&) {
+    CountInEveryChannel(Count::kOutOfMemory);
+  }
+}
+
+void Recorder::TellVmsOfRecording() {
+  roster_.SetRecorded(starting_runs_ != 0 || is_recorded());
 }
 
 void Recorder::PostTick(const CapturedTick& tick) {

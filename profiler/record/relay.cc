@@ -17,9 +17,7 @@ Relay::Relay(std::atomic<uint32_t>& bell)
 void Relay::Forward(const VmTable& vms) {
   StreamHeader* header = channel_.header();
   if (header == nullptr) return;
-  if (std::exchange(generation_, header->note_generation) != generation_) {
-    described_earlier_ = std::exchange(described_, {});
-  }
+  generation_ = header->note_generation;
   Counts counts;
   const bool is_whole = ReadWholeRound(reader_, [&] {
     for (bool has_more = true; has_more;) {
@@ -56,51 +54,62 @@ void Relay::Forward(const RingRecord& record, const VmTable& vms) {
     Follow(*event);
 }
 
+Relay::Known& Relay::KnownOf(VmId vm) {
+  if (Index(vm) >= known_.size()) known_.resize(Index(vm) + 1);
+  Known& known = known_[Index(vm)];
+  if (std::exchange(known.generation, generation_) != generation_) {
+    known.described_earlier = std::exchange(known.described, {});
+  }
+  return known;
+}
+
 void Relay::Follow(const Event& event) {
   const auto* code = std::get_if<CodeEvent>(&event.what);
   if (code == nullptr) return;
+  Known& known = KnownOf(event.vm);
   if (const auto* defined = std::get_if<DefineFunction>(code)) {
-    defined_.insert({event.vm, defined->id});
-  }
-  for (Keys* keys : {&defined_, &described_, &described_earlier_}) {
-    if (const auto* retired = std::get_if<RetireFunction>(code)) {
-      keys->erase(Key{event.vm, retired->id});
-    } else if (std::holds_alternative<AddVm>(*code) ||
-               std::holds_alternative<RemoveVm>(*code)) {
-      erase_if(*keys, [&](const Key& key) { return key.first == event.vm; });
-    }
+    known.defined.insert(defined->id);
+  } else if (const auto* retired = std::get_if<RetireFunction>(code)) {
+    for (Ids* ids :
+         {&known.defined, &known.described, &known.described_earlier})
+      ids->erase(retired->id);
+  } else if (std::holds_alternative<AddVm>(*code) ||
+             std::holds_alternative<RemoveVm>(*code)) {
+    known = {};
   }
 }
 
 void Relay::Name(const Tick& tick, const VmTable& vms) {
   ForEachNote(tick.notes,
               [&](const NoteHeader& header, std::span<const std::byte> note) {
-                const Key key = {header.vm, header.id};
-                if (!described_.contains(key)) Name(key, note, vms);
+                if (!KnownOf(header.vm).described.contains(header.id))
+                  Name(header.vm, header.id, note, vms);
               });
   for (const RawFrame& frame : tick.frames) {
-    const Key key = {frame.vm, frame.value};
-    if (frame.is_script() && !defined_.contains(key) &&
-        !described_.contains(key) && !described_earlier_.contains(key)) {
-      Name(key, {}, vms);
+    if (!frame.is_script()) continue;
+    const Known& known = KnownOf(frame.vm);
+    const uint64_t id = frame.value;
+    if (!known.defined.contains(id) && !known.described.contains(id) &&
+        !known.described_earlier.contains(id)) {
+      Name(frame.vm, id, {}, vms);
     }
   }
 }
 
-void Relay::Name(Key key, std::span<const std::byte> note, const VmTable& vms) {
-  const tw_vm_options* vm = vms.Find(key.first);
+void Relay::Name(VmId vm, uint64_t id, std::span<const std::byte> note,
+                 const VmTable& vms) {
+  const tw_vm_options* options = vms.Find(vm);
   tw_function function = {.size = sizeof(function)};
-  if (vm == nullptr || DescriberOf(*vm) != Describer::kHost ||
-      !DescribeInHost(vm, key.second, note, function)) {
+  if (options == nullptr || DescriberOf(*options) != Describer::kHost ||
+      !DescribeInHost(options, id, note, function)) {
     return;
   }
   std::optional<FunctionInfo> info = CopyFunction(&function);
   if (!info) return ReportMistake(kBadDescription);
-  const std::string bytes = EncodeEvent(
-      {key.first,
-       CodeEvent(DefineFunction{key.second, std::move(*info), true})});
+  const std::string bytes =
+      EncodeEvent({vm, CodeEvent(DefineFunction{id, std::move(*info), true})});
   if (guest::PushToCollector(to_collector_, RecordKind::kEvent, bytes)) {
-    described_.insert(key);
+    KnownOf(vm).described.insert(id);
   }
 }
 

@@ -22,23 +22,29 @@ class Relay {
   void Forward(const VmTable& vms);
 
  private:
-  using Key = std::pair<VmId, uint64_t>;
-  using Keys = Set<Key, "relayed functions">;
+  using Ids = Set<uint64_t, "relayed functions">;
+  // The ids that the collector can name.
+  struct Known {
+    Ids defined;
+    // In the generations in which the collector forgets them.
+    Ids described;
+    Ids described_earlier;
+    uint32_t generation = 0;
+  };
 
+  Known& KnownOf(VmId vm);
   void Forward(const RingRecord& record, const VmTable& vms);
   void Follow(const Event& event);
   void Name(const Tick& tick, const VmTable& vms);
-  void Name(Key key, std::span<const std::byte> note, const VmTable& vms);
+  void Name(VmId vm, uint64_t id, std::span<const std::byte> note,
+            const VmTable& vms);
 
   Channel& channel_;
   const Ring to_collector_;
   RingEnds ends_ = {};
   RingReader reader_;
   int64_t distrusted_until_ns_ = -1;
-  Keys defined_;
-  // In the generations in which the collector forgets them.
-  Keys described_;
-  Keys described_earlier_;
+  std::vector<Known> known_;  // By VM.
   uint32_t generation_ = 0;
 };
 

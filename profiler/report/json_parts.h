@@ -24,6 +24,7 @@ inline void WriteFunctionMembers(const Profile& profile, FunctionId id,
   json.Member("resource_id", Index(function.resource));
   json.Member("file", profile.strings[function.file]);
   json.Member("line", function.line);
+  json.Member("column", function.column);
 }
 
 inline void WriteTexts(const char* key, const std::vector<std::string>& texts,

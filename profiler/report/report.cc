@@ -101,7 +101,7 @@ std::vector<LineCost> LinesOfListed(const Report& report,
   for (const FunctionCost& row : report.functions) {
     listed[Index(row.function)] = true;
   }
-  std::vector<LineCost> lines = stacks.ByLine();
+  std::vector<LineCost> lines = stacks.ByColumn();
   std::erase_if(lines, [&](const LineCost& line) {
     return !listed[Index(line.function)];
   });
@@ -236,6 +236,9 @@ Result<Report> MakeReport(const ReportOptions& options, Profile& profile) {
     TW_RETURN_IF_ERROR(subject);
     report.source = AnnotateSource(profile, *subject, stacks.ByLine());
   }
+  report.deoptimizations = profile.recording.deoptimizations;
+  std::ranges::stable_sort(report.deoptimizations, std::ranges::greater(),
+                           &Deoptimization::count);
   AddNotes(options, stacks, report);
   return report;
 }

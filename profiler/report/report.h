@@ -76,6 +76,7 @@ struct Report {
   std::vector<TreeRow> tree;            // Depth first.
   std::optional<Calls> calls;
   std::optional<AnnotatedSource> source;
+  std::vector<Deoptimization> deoptimizations;  // Of the whole recording.
 };
 
 // Applies the view to `profile`, to which the report then refers.

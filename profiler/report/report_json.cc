@@ -18,6 +18,7 @@ class JsonPrinter {
       WriteShares();
       json_.Member("function_count", report_.function_count);
       WriteFunctions("functions", report_.functions);
+      WriteDeoptimizations();
       if (options_.lines) WriteLines();
       if (options_.tree || options_.invert) WriteTree();
       if (report_.calls) WriteCalls(*report_.calls);
@@ -124,8 +125,21 @@ class JsonPrinter {
       json_.Member("name", profile_.strings[function.name]);
       json_.Member("file", profile_.strings[function.file]);
       json_.Member("line", row.line);
+      json_.Member("column", row.column);
       WriteSelfAndTotal(row.cost);
     });
+  }
+
+  void WriteDeoptimizations() {
+    Objects("deoptimizations", report_.deoptimizations,
+            [&](const Deoptimization& row) {
+              json_.Member("name", row.function);
+              json_.Member("file", row.file);
+              json_.Member("line", row.line);
+              json_.Member("column", row.column);
+              json_.Member("reason", row.reason);
+              json_.Member("count", row.count);
+            });
   }
 
   // Flat, because most JSON readers refuse deep nesting.

@@ -28,6 +28,11 @@ std::string ShareLabel(const Share& share) {
   return Printable(label);
 }
 
+std::string Place(std::string_view file, uint32_t line, uint32_t column) {
+  const std::string place = fmt::format("{}:{}", Printable(file), line);
+  return column == 0 ? place : fmt::format("{}:{}", place, column);
+}
+
 std::string ExpandTabs(std::string_view text) {
   std::string expanded;
   for (const char letter : text) {
@@ -59,6 +64,7 @@ class TextPrinter {
     if (has_tree) PrintTree();
     if (report_.calls) PrintCalls(*report_.calls);
     if (report_.source) PrintSource(*report_.source);
+    if (!report_.deoptimizations.empty()) PrintDeoptimizations();
     return std::move(text_);
   }
 
@@ -180,13 +186,27 @@ class TextPrinter {
       is_shown[Index(row.function)] = true;
     }
     Line("\nLines\n{} {:>8}  line", Headings("self", "total"), "ticks");
-    for (const auto& [function, line, cost] : report_.lines) {
+    for (const auto& [function, line, cost, column] : report_.lines) {
       if (!is_shown[Index(function)]) continue;
       const Function& row = profile_.functions[function];
-      Line("{} {} {:>8}  {}:{}  {}", Cell(cost.self), Cell(cost.total),
-           cost.self.samples, Printable(profile_.strings[row.file]), line,
+      Line("{} {} {:>8}  {}  {}", Cell(cost.self), Cell(cost.total),
+           cost.self.samples, Place(profile_.strings[row.file], line, column),
            Printable(profile_.strings[row.name]));
     }
+  }
+
+  void PrintDeoptimizations() {
+    Line("\nDeoptimizations\n{:>8}  function: reason", "count");
+    const std::span rows(report_.deoptimizations);
+    const size_t shown = std::min(rows.size(), Top());
+    for (const Deoptimization& row : rows.first(shown)) {
+      Line("{:>8}  {}{}: {}", row.count, Printable(row.function),
+           row.file.empty()
+               ? ""
+               : " (" + Place(row.file, row.line, row.column) + ")",
+           Printable(row.reason));
+    }
+    text_ += DescribeLeftOut(rows.size() - shown);
   }
 
   void PrintTree() {

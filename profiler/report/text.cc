@@ -48,7 +48,7 @@ std::string FormatNanoseconds(double nanoseconds) {
 std::string FormatWeight(double weight, std::string_view unit) {
   if (unit == "nanoseconds") return FormatNanoseconds(weight);
   if (unit == "bytes") return FormatBytes(weight);
-  if (weight == std::round(weight)) return fmt::format("{:.0f}", weight);
+  if (weight == NearestWhole(weight)) return fmt::format("{:.0f}", weight);
   return std::abs(weight) < 1 ? fmt::format("{:.3g}", weight)
                               : fmt::format("{:.2f}", weight);
 }

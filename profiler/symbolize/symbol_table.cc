@@ -4,14 +4,9 @@
 #include <tuple>
 
 #include "profiler/symbolize/byte_reader.h"
-#include "profiler/symbolize/demangle.h"
 
 namespace tickwell {
 namespace {
-
-bool Is64Bit(const ElfFile& file) {
-  return gelf_getclass(file.elf()) == ELFCLASS64;
-}
 
 Elf64_Sym ReadSymbol(ByteReader& reader, bool is_64_bit) {
   if (is_64_bit) return reader.Read<Elf64_Sym>();
@@ -40,9 +35,9 @@ uint64_t CountByGnuHash(std::string_view table, size_t word_size) {
 
 }  // namespace
 
-SymbolTable::SymbolTable(const ElfFile& binary, const ElfFile* debug_file,
-                         Damage& damage)
-    : binary_(binary) {
+SymbolTable::SymbolTable(const ElfImage& binary, const ElfImage* debug_file,
+                         Demangler demangle, Damage& damage)
+    : binary_(binary), demangle_(demangle) {
   ReadFullTable(binary, damage);
   if (symbols_.empty() && debug_file) ReadFullTable(*debug_file, damage);
   is_full_ = !symbols_.empty();
@@ -50,7 +45,7 @@ SymbolTable::SymbolTable(const ElfFile& binary, const ElfFile* debug_file,
   BuildIndex();
 }
 
-void SymbolTable::ReadFullTable(const ElfFile& file, Damage& damage) {
+void SymbolTable::ReadFullTable(const ElfImage& file, Damage& damage) {
   const ElfSection* table = file.FindSection(".symtab");
   if (table == nullptr) return;
   const uint32_t link = table->header.sh_link;
@@ -61,9 +56,9 @@ void SymbolTable::ReadFullTable(const ElfFile& file, Damage& damage) {
 }
 
 void SymbolTable::ReadExported() {
-  const GElf_Phdr* segment = binary_.FindSegment(PT_DYNAMIC);
+  const Elf64_Phdr* segment = binary_.FindSegment(PT_DYNAMIC);
   if (segment == nullptr) return;
-  const size_t word_size = Is64Bit(binary_) ? 8 : 4;
+  const size_t word_size = binary_.is_64_bit() ? 8 : 4;
   std::string_view entries;
   uint64_t count = 0;
   ByteReader dynamic(binary_.BytesAt(segment->p_vaddr));
@@ -74,12 +69,13 @@ void SymbolTable::ReadExported() {
     if (tag == DT_GNU_HASH) count = CountByGnuHash(bytes, word_size);
     if (tag == DT_HASH) count = ByteReader(bytes, 4).Read<uint32_t>();
   }
-  const size_t entry_size = gelf_fsize(binary_.elf(), ELF_T_SYM, 1, EV_CURRENT);
+  const size_t entry_size =
+      binary_.is_64_bit() ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
   Add(binary_, entries.substr(0, count * entry_size));
 }
 
-bool SymbolTable::Add(const ElfFile& file, std::string_view entries) {
-  const bool is_64_bit = Is64Bit(file);
+bool SymbolTable::Add(const ElfImage& file, std::string_view entries) {
+  const bool is_64_bit = file.is_64_bit();
   bool is_intact = true;
   for (ByteReader reader(entries); !reader.empty();) {
     const Elf64_Sym entry = ReadSymbol(reader, is_64_bit);
@@ -171,7 +167,7 @@ SymbolTable::Found SymbolTable::Find(uint64_t address) {
   Symbol* symbol = index ? &symbols_[*index] : FindUnsized(address);
   if (symbol == nullptr) return {};
   if (symbol->demangled.empty()) {
-    symbol->demangled = pool_.Keep(Demangle(NameOf(*symbol)));
+    symbol->demangled = pool_.Keep(demangle_(NameOf(*symbol)));
   }
   return {symbol->demangled, files_[symbol->file]};
 }

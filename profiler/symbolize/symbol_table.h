@@ -8,17 +8,20 @@
 #include <vector>
 
 #include "profiler/symbolize/damage.h"
-#include "profiler/symbolize/elf_file.h"
+#include "profiler/symbolize/elf_image.h"
 #include "profiler/symbolize/name_pool.h"
 #include "profiler/symbolize/range_map.h"
 
 namespace tickwell {
 
+using Demangler = std::string (*)(std::string_view symbol);
+
 class SymbolTable {
  public:
   // Reads the full table of `binary` or else of `debug_file`, which may be
   // null. Failing both, reads the exported symbols. Keeps the references.
-  SymbolTable(const ElfFile& binary, const ElfFile* debug_file, Damage& damage);
+  SymbolTable(const ElfImage& binary, const ElfImage* debug_file,
+              Demangler demangle, Damage& damage);
 
   struct Found {
     std::string_view name;  // Demangled. Empty if no symbol covers the address.
@@ -36,16 +39,17 @@ class SymbolTable {
     std::string_view demangled;  // Filled in on first use.
   };
 
-  void ReadFullTable(const ElfFile& file, Damage& damage);
+  void ReadFullTable(const ElfImage& file, Damage& damage);
   void ReadExported();
   // Returns false if a name lies outside the string table.
-  bool Add(const ElfFile& file, std::string_view entries);
+  bool Add(const ElfImage& file, std::string_view entries);
   std::string_view NameOf(const Symbol& symbol) const;
   bool IsBetterAlias(const Symbol& a, const Symbol& b) const;
   void BuildIndex();
   Symbol* FindUnsized(uint64_t address);
 
-  const ElfFile& binary_;
+  const ElfImage& binary_;
+  Demangler demangle_;
   bool is_full_ = false;
   std::string_view names_;
   std::vector<std::string_view> files_ = {""};

@@ -7,6 +7,7 @@
 #include "profiler/symbolize/damage.h"
 #include "profiler/symbolize/debug_file.h"
 #include "profiler/symbolize/debug_info.h"
+#include "profiler/symbolize/demangle.h"
 #include "profiler/symbolize/dwarf_file.h"
 #include "profiler/symbolize/elf_file.h"
 #include "profiler/symbolize/symbol_table.h"
@@ -47,7 +48,8 @@ class Symbolizer::Reader {
 
  private:
   void ReadTables() {
-    symbols_.emplace(binary_, debug_file_ ? &*debug_file_ : nullptr, damage_);
+    symbols_.emplace(binary_, debug_file_ ? &*debug_file_ : nullptr, Demangle,
+                     damage_);
     if (!DwarfFile::IsIn(fullest_file())) return;
     if (auto dwarf = DwarfFile::Open(fullest_file(), damage_)) {
       debug_info_.emplace(std::move(dwarf), options_, damage_);
@@ -67,14 +69,7 @@ Result<Symbolizer> Symbolizer::Open(const std::string& path,
                                     const SymbolizerOptions& options) {
   Result<ElfFile> binary = ElfFile::Open(path, options.open_fd);
   TW_RETURN_IF_ERROR(binary);
-  if (!binary->is_linked()) {
-    return Fail("{}: not a linked program or shared library", path);
-  }
-  const std::string& found = binary->build_id();
-  if (!options.build_id.empty() && found != options.build_id) {
-    return Fail("{}: changed since it was recorded (build id {}, was {})", path,
-                found.empty() ? "missing" : found, options.build_id);
-  }
+  TW_RETURN_IF_ERROR(binary->CheckIsAsRecorded(options.build_id));
   return Symbolizer(std::make_unique<Reader>(std::move(*binary), options));
 }
 
@@ -86,6 +81,10 @@ Symbolizer::~Symbolizer() = default;
 
 std::span<const SourceFrame> Symbolizer::Lookup(uint64_t address) {
   return reader_->Lookup(address);
+}
+
+std::optional<uint64_t> Symbolizer::FunctionStart(uint64_t address) const {
+  return reader_->binary().FunctionStart(address);
 }
 
 std::string Symbolizer::NameByAddress(uint64_t address) const {

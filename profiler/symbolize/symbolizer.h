@@ -4,7 +4,6 @@
 //
 // Threads: none. It allocates and maps untrusted files, so it runs in the
 // `tickwell` process and never in a host.
-// Damage: a lookup gives what can be read, and damage() gives the cause.
 
 #pragma once
 
@@ -15,20 +14,9 @@
 #include <string_view>
 
 #include "profiler/base/result.h"
+#include "profiler/symbolize/address_namer.h"
 
 namespace tickwell {
-
-// Its strings live as long as the Symbolizer. What is unknown is empty or 0.
-struct SourceFrame {
-  std::string_view function;  // Demangled.
-  // What was running: the instruction itself in the innermost frame, and the
-  // inlined call in each of the others.
-  std::string_view file;
-  uint32_t line = 0;
-  // Where the function is defined.
-  std::string_view definition_file;
-  uint32_t definition_line = 0;
-};
 
 struct SymbolizerOptions {
   // Lower-case hexadecimal. If given, a binary with another one is refused.
@@ -42,7 +30,7 @@ struct SymbolizerOptions {
   int open_fd = -1;
 };
 
-class Symbolizer {
+class Symbolizer final : public AddressNamer {
  public:
   // The path "[vdso]" is the running kernel's vDSO. Fails if the binary is
   // missing, has changed or is not ELF.
@@ -51,21 +39,17 @@ class Symbolizer {
 
   Symbolizer(Symbolizer&&) noexcept;
   Symbolizer& operator=(Symbolizer&&) noexcept;
-  ~Symbolizer();
+  ~Symbolizer() override;
 
-  // `address` is a link-time address; for a caller's frame, pass the return
-  // address minus 1. Lists the innermost inlined frame first and the real
-  // function last, so there is always at least one. Valid until the next call.
-  std::span<const SourceFrame> Lookup(uint64_t address);
+  std::span<const SourceFrame> Lookup(uint64_t address) override;
+  std::optional<uint64_t> FunctionStart(uint64_t address) const override;
+  const std::string& damage() const override;
+  bool has_symbol_table() const override;
 
   // What to call a function that Lookup could not name: "library+0xSTART", with
   // its start from .eh_frame, or "0xADDRESS" outside the binary's code.
   std::string NameByAddress(uint64_t address) const;
 
-  // The first fault met so far, as "file: cause". Empty if there was none.
-  const std::string& damage() const;
-  // Whether there is a full symbol table, and not only the exported symbols.
-  bool has_symbol_table() const;
   bool has_debug_info() const;
 
  private:

@@ -1,7 +1,5 @@
 #include "profiler/viewer/payload.h"
 
-#include <absl/strings/escaping.h>
-
 #include <bit>
 
 #include "profiler/formats/gzip.h"
@@ -37,6 +35,21 @@ constexpr std::string_view kPageTemplate = R"(<!doctype html>
 </html>
 )";
 
+// Abseil's would bring its logging, which aborts, into a host.
+std::string Base64(std::string_view bytes) {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text((bytes.size() + 2) / 3 * 4, '=');
+  for (size_t bit = 0; bit < bytes.size() * 8; bit += 6) {
+    const size_t at = bit / 8;
+    const unsigned pair =
+        static_cast<uint8_t>(bytes[at]) << 8 |
+        (at + 1 < bytes.size() ? static_cast<uint8_t>(bytes[at + 1]) : 0);
+    text[bit / 6] = kDigits[pair >> (10 - bit % 8) & 63];
+  }
+  return text;
+}
+
 Status CheckPageSize(size_t bytes, size_t limit) {
   if (bytes <= limit) return {};
   return Fail(
@@ -59,8 +72,7 @@ Result<std::string> Payload::ToPage() const {
   const Result<std::string> packed = Gzip(sections_);
   TW_RETURN_IF_ERROR(packed);
   TW_RETURN_IF_ERROR(CheckPageSize(packed->size(), kMaxPackedBytes));
-  return fmt::format(kPageTemplate, PageStyle(), absl::Base64Escape(*packed),
-                     PageScript());
+  return fmt::format(kPageTemplate, PageStyle(), Base64(*packed), PageScript());
 }
 
 }  // namespace tickwell

@@ -1,6 +1,6 @@
 #include "profiler/viewer/profile_page.h"
 
-#include <absl/strings/str_join.h>
+#include <fmt/format.h>
 
 #include "profiler/analysis/transform_url.h"
 #include "profiler/viewer/profile_payload.h"
@@ -18,15 +18,9 @@ Status CheckThreadsAndRange(const ViewOptions& view, const Profile& profile) {
   return KeepThreads(view.threads, threads_only);
 }
 
-Status KeepLabels(const ViewOptions& view, Profile& profile) {
-  for (const LabelFilter& label : view.labels) {
-    TW_RETURN_IF_ERROR(KeepLabel(label, profile));
-  }
-  return {};
-}
-
 std::vector<std::string> CommandWords(const char* subcommand,
                                       const PageOptions& options) {
+  if (options.inputs.empty()) return {};
   std::vector<std::string> words = {"tickwell", subcommand};
   for (const std::string& input : options.inputs) {
     words.push_back(input.size() > 1 && input[0] == '-' ? "./" + input : input);
@@ -34,6 +28,8 @@ std::vector<std::string> CommandWords(const char* subcommand,
   for (const LabelFilter& label : options.view.labels) {
     words.push_back(fmt::format("--label={}={}", label.key, label.value));
   }
+  for (const std::string& state : options.view.vm_states)
+    words.push_back("--vm-state=" + state);
   return words;
 }
 
@@ -58,11 +54,12 @@ Result<std::string> WritePage(Profile& profile, const PageOptions& options,
 
 std::string ProfileTitle(const Profile& profile, const PageOptions& options) {
   const std::string& title = profile.recording.title;
-  return title.empty() ? absl::StrJoin(options.inputs, ", ") : title;
+  return title.empty() ? fmt::format("{}", fmt::join(options.inputs, ", "))
+                       : title;
 }
 
 Result<std::string> ProfilePage(Profile profile, const PageOptions& options) {
-  TW_RETURN_IF_ERROR(KeepLabels(options.view, profile));
+  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options.view, profile));
   PageContent content = {.title = ProfileTitle(profile, options),
                          .command = CommandWords("report", options),
                          .recordings = {profile.recording}};
@@ -74,9 +71,9 @@ Result<std::string> ComparisonPage(AlignedProfiles aligned,
                                    const PageOptions& options,
                                    const std::string& sample_type,
                                    bool normalizes) {
-  TW_RETURN_IF_ERROR(KeepLabels(options.view, aligned.profile));
+  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options.view, aligned.profile));
   PageContent content = {
-      .title = absl::StrJoin(options.inputs, " → "),
+      .title = fmt::format("{}", fmt::join(options.inputs, " → ")),
       .command = CommandWords("diff", options),
       .recordings = {aligned.before_recording, aligned.profile.recording},
       .threads_before = aligned.before_thread_count,

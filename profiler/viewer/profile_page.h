@@ -14,10 +14,10 @@ namespace tickwell {
 
 struct PageOptions {
   // The files that the profile was read from, or the two that are compared, for
-  // the command line that the page shows.
+  // the command line that the page shows. Without any, it shows none.
   std::vector<std::string> inputs;
   // The page opens on this view, and its user can step back from it. Only the
-  // label filters leave samples out of the file.
+  // filters by label and VM state leave samples out of the file.
   ViewOptions view;
   bool omits_source = false;
 };

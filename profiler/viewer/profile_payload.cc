@@ -153,6 +153,10 @@ void AddCodeColumns(const Profile& profile, const PageContent& content,
   payload.AddIntegers(profile.functions, std::mem_fn(&Function::resource));
   payload.AddIntegers(profile.functions, std::mem_fn(&Function::file));
   payload.AddIntegers(profile.functions, std::mem_fn(&Function::line));
+  std::vector<uint32_t> columns(profile.functions.size());
+  for (uint32_t id = 0; id < columns.size(); ++id)
+    columns[id] = profile.ShownColumn(FunctionId{id});
+  payload.AddColumn(columns);
   payload.AddIntegers(profile.frames, std::mem_fn(&Frame::function));
   payload.AddIntegers(profile.frames, std::mem_fn(&Frame::line));
   payload.AddIntegers(profile.frames, std::mem_fn(&Frame::category));

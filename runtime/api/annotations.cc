@@ -1,4 +1,4 @@
-// Labels and markers.
+// Labels, markers and deoptimizations.
 
 #include <cstring>
 
@@ -79,6 +79,18 @@ tw_status tw_marker_add(const char* name, const char* detail,
       if (start_ns != 0) marker.start_ns = start_ns;
       marker.end_ns = NowNs();
       Recorder::Get().Post({VmId::kNone, std::move(marker)});
+    });
+  });
+}
+
+tw_status tw_code_deoptimized(tw_vm* vm, uintptr_t start, const char* reason) {
+  return Guard(__func__, [&]() -> Outcome {
+    if (vm == nullptr || start == 0 || reason == nullptr) return NullArgument();
+    TW_RETURN_IF_ERROR(CheckTexts(nullptr, reason));
+    if (!Recorder::Get().is_recorded()) return {};
+    return ThisThread().map([&](const ThreadState* thread) {
+      Recorder::Get().Post(
+          {vm->id, DeoptimizeCode{start, reason, thread->key, NowNs()}});
     });
   });
 }

@@ -3,21 +3,15 @@
 
 #pragma once
 
-#include <atomic>
 #include <cerrno>
 #include <new>
 #include <string_view>
 
 #include "profiler/record/os/library_scope.h"
 #include "profiler/record/refusal.h"
-#include "profiler/record/stream/tick.h"
+#include "profiler/record/stream/sized.h"
+#include "profiler/record/vm_roster.h"
 #include "tickwell/tickwell.h"
-
-struct tw_vm {
-  tickwell::VmId id = tickwell::VmId::kNone;
-  tw_vm_options options = {};
-  std::atomic<size_t> stack_count = 0;
-};
 
 namespace tickwell::api {
 
@@ -53,16 +47,12 @@ inline tl::unexpected<Refusal> NullArgument() {
   return Invalid("an argument is null");
 }
 
-// Null gives the defaults. Fields of a later header are ignored. When a struct
-// gains a field, this must go on accepting its released size, and the field
-// must lie past that size: a caller's padding may hold anything.
+// Null gives the defaults.
 template <typename Struct>
 OrRefusal<Struct> ReadSized(const Struct* given) {
   if (given == nullptr) return Struct{};
-  if (given->size < sizeof(Struct)) {
-    return Invalid("a struct's `size` is not set to its sizeof");
-  }
-  return *given;
+  if (const std::optional<Struct> copy = CopySized(given)) return *copy;
+  return Invalid("a struct's `size` is not set to its sizeof");
 }
 
 }  // namespace tickwell::api

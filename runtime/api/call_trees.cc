@@ -74,18 +74,24 @@ class TreeMaker {
     if (!is_new) return child->second;
     const Function& function = profile_.functions[frame.function];
     const StringId resource = profile_.resources[function.resource].name;
-    nodes_.push_back({.size = sizeof(tw_node),
-                      .name = profile_.strings[function.name].data(),
-                      .resource = profile_.strings[resource].data(),
-                      .line = function.line,
-                      .is_native = function.kind == FunctionKind::kNative});
+    nodes_.push_back(
+        {.size = sizeof(tw_node),
+         .name = profile_.strings[function.name].data(),
+         .resource = profile_.strings[resource].data(),
+         .line = function.line,
+         .is_native = function.kind == FunctionKind::kNative,
+         .module = profile_.strings[profile_.modules[frame.module].path].data(),
+         .offset = frame.module == ModuleId::kNone ? 0 : frame.address,
+         .column = function.column});
     parents_.push_back(parent);
     return child->second;
   }
 
   const Profile& profile_;
-  std::vector<tw_node> nodes_ = {
-      {.size = sizeof(tw_node), .name = "(root)", .resource = ""}};
+  std::vector<tw_node> nodes_ = {{.size = sizeof(tw_node),
+                                  .name = "(root)",
+                                  .resource = "",
+                                  .module = ""}};
   std::vector<uint32_t> parents_ = {0};
   Map<StackId, uint32_t, "tree nodes by stack"> node_of_stack_ = {
       {StackId::kEmpty, 0}};
@@ -103,9 +109,9 @@ void AppendLinked(std::deque<Item>& list, const Item& item) {
 
 }  // namespace
 
-CallTrees::CallTrees(const Profile& profile) {
-  for (const Thread& thread : profile.threads) {
-    TreeMaker maker(profile);
+CallTrees::CallTrees(Profile profile) : profile_(std::move(profile)) {
+  for (const Thread& thread : profile_.threads) {
+    TreeMaker maker(profile_);
     maker.AddSamples(thread.samples);
     maker.Finish(nodes_.emplace_back(), lines_.emplace_back());
     AppendLinked(trees_, {.size = sizeof(tw_thread_tree),
@@ -113,11 +119,15 @@ CallTrees::CallTrees(const Profile& profile) {
                           .thread_id = thread.tid,
                           .root = nodes_.back().data()});
   }
-  for (const Counter& counter : profile.recording.counters) {
-    AppendLinked(counters_, {.size = sizeof(tw_counter),
-                             .name = counter.name.c_str(),
-                             .description = counter.description.c_str(),
-                             .value = counter.value});
+}
+
+CounterList::CounterList(std::vector<Counter> counters)
+    : counters_(std::move(counters)) {
+  for (const Counter& counter : counters_) {
+    AppendLinked(list_, {.size = sizeof(tw_counter),
+                         .name = counter.name.c_str(),
+                         .description = counter.description.c_str(),
+                         .value = counter.value});
   }
 }
 

@@ -16,7 +16,9 @@ OrRefusal<FunctionInfo> ReadFunction(const tw_function* function) {
   if (std::optional<FunctionInfo> info = CopyFunction(function)) {
     return std::move(*info);
   }
-  return Invalid("a function needs its `size`, a name and a known tag");
+  return Invalid(
+      "a function needs its `size`, a name and a known tag, and any positions "
+      "in order");
 }
 
 Outcome CheckRange(uintptr_t start, size_t length) {
@@ -58,6 +60,8 @@ OrRefusal<AddCode> ReadCode(const tw_code& code) {
                    .function = std::move(*function),
                    .tier = code.tier != nullptr ? code.tier : "",
                    .lines = {code.lines, code.lines + code.line_count}};
+  if (code.columns != nullptr)
+    event.columns = {code.columns, code.columns + code.line_count};
   for (const tw_inlined& call : std::span(code.inlined, code.inlined_count)) {
     function = ReadFunction(call.function);
     TW_RETURN_IF_ERROR(function);
@@ -90,9 +94,14 @@ Outcome SetUnwindRules(const tw_code& code) {
   }
 }
 
+// Its `list` will tell of whatever is there when a recording starts.
+bool IsIdleAndLists(const tw_vm& vm) {
+  return vm.options.list != nullptr && vm.is_recorded == 0;
+}
+
 Outcome PostCodeEvent(tw_vm* vm, CodeEvent event) {
   if (vm == nullptr) return NullArgument();
-  Recorder::Get().Post({vm->id, std::move(event)});
+  if (!IsIdleAndLists(*vm)) Recorder::Get().Post({vm->id, std::move(event)});
   return {};
 }
 
@@ -107,18 +116,19 @@ tw_status tw_vm_create(const tw_vm_options* options, tw_vm** vm) {
     if (vm == nullptr) return NullArgument();
     const OrRefusal<tw_vm_options> given = ReadSized(options);
     TW_RETURN_IF_ERROR(given);
-    constexpr uint32_t kPublicFlags = TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY;
+    constexpr uint32_t kPublicFlags =
+        TW_VM_EVERY_THREAD | TW_VM_PRIVATE_MEMORY | TW_VM_FOLD_NATIVE;
     if (given->flags % (1 << preload::kDescriberShift) > kPublicFlags ||
         given->flags >> preload::kDescriberShift > Index(Describer::kCPython)) {
       return Invalid("unknown flags");
     }
     auto made = std::make_unique<tw_vm>();
     made->options = *given;
-    made->id = Recorder::Get().AddVm(*given);
-    if (made->id == VmId::kNone) {
+    if (!Recorder::Get().AddVm(*made)) {
       return Refuse(TW_UNAVAILABLE, "there are too many VMs");
     }
     *vm = made.release();
+    if (given->list != nullptr) Recorder::Get().ListVm(**vm);
     return {};
   });
 }
@@ -129,7 +139,7 @@ tw_status tw_vm_destroy(tw_vm* vm) {
     if (vm->stack_count != 0) {
       return Refuse(TW_CONFLICT, "the VM still has stacks");
     }
-    Recorder::Get().RemoveVm(vm->id);
+    Recorder::Get().RemoveVm(*vm);
     delete vm;
     return {};
   });
@@ -173,10 +183,12 @@ tw_status tw_object_remove(tw_vm* vm, uintptr_t object) {
 tw_status tw_code_add(tw_vm* vm, const tw_code* code) {
   return Guard(__func__, [&]() -> Outcome {
     if (vm == nullptr || code == nullptr) return NullArgument();
-    TW_RETURN_IF_ERROR(ReadSized(code));
-    OrRefusal<AddCode> event = ReadCode(*code);
+    const OrRefusal<tw_code> given = ReadSized(code);
+    TW_RETURN_IF_ERROR(given);
+    OrRefusal<AddCode> event = ReadCode(*given);
     TW_RETURN_IF_ERROR(event);
-    TW_RETURN_IF_ERROR(SetUnwindRules(*code));
+    if (IsIdleAndLists(*vm)) return {};
+    TW_RETURN_IF_ERROR(SetUnwindRules(*given));
     return PostCodeEvent(vm, std::move(*event));
   });
 }

@@ -1,79 +1,36 @@
 #include <memory>
-#include <mutex>
-#include <optional>
 
-#include "profiler/base/files.h"
-#include "profiler/base/quiet_writes.h"
-#include "profiler/formats/firefox_writer.h"
-#include "profiler/formats/folded_writer.h"
 #include "profiler/formats/format_names.h"
-#include "profiler/formats/gzip.h"
-#include "profiler/formats/pprof_writer.h"
-#include "profiler/model/tw_writer.h"
 #include "profiler/record/guest.h"
 #include "profiler/record/recorder.h"
 #include "runtime/api/boundary.h"
-#include "runtime/api/call_trees.h"
-
-struct tw_profile {
-  std::shared_ptr<tickwell::Run> run;
-  std::mutex trees_mutex;
-  std::optional<tickwell::api::CallTrees> trees;
-};
+#include "runtime/api/profile.h"
+#include "runtime/api/saving.h"
 
 namespace tickwell::api {
 namespace {
 
-using Encoder = Result<std::string> (*)(const Profile&);
-
-// Null for the formats that only the command writes.
-Encoder EncoderOf(std::optional<Format> format) {
-  if (format == Format::kFolded) return EncodeFolded;
-  if (format == Format::kPprof) return EncodePprof;
-  if (format == Format::kFirefox) return EncodeFirefox;
-  if (format != Format::kTw) return nullptr;
-  return [](const Profile& profile) -> Result<std::string> {
-    return EncodeTw(profile);
+OrRefusal<SaveWindow> SaverFor(const tw_profile_options& options) {
+  if (options.path == nullptr || !HasWindows(options)) return SaveWindow();
+  const OrRefusal<const tw_format*> format =
+      ChooseFormat(nullptr, options.path);
+  TW_RETURN_IF_ERROR(format);
+  if (*format == tw_format_tw() && !HasGzipExtension(options.path))
+    return SaveWindow();
+  return [chosen = *format](const Profile& window, const std::string& file) {
+    return SaveAs(window, *chosen, file);
   };
 }
 
-Format FormatOfFile(std::string_view path) {
-  const std::optional<Format> format = FormatByExtension(path);
-  return EncoderOf(format) != nullptr ? *format : Format::kTw;
-}
-
-Status SaveAs(const Profile& profile, Encoder encode, const std::string& path) {
-  Result<std::string> bytes = encode(profile);
-  if (bytes && HasGzipExtension(path) && !IsGzipped(*bytes)) {
-    bytes = Gzip(*bytes);
-  }
-  TW_RETURN_IF_ERROR(bytes);
-  const QuietWrites quiet;
-  return WriteFile(path, *bytes);
-}
-
-SaveWindow SaverFor(const char* path) {
-  if (path == nullptr) return {};
-  const Format format = FormatOfFile(path);
-  if (format == Format::kTw && !HasGzipExtension(path)) return {};
-  return [format](const Profile& window, const std::string& file) {
-    return SaveAs(window, EncoderOf(format), file);
-  };
+Profile RecordedSoFar(const tw_profile& profile) {
+  Recorder& recorder = Recorder::Get();
+  Run& run = *profile.run;
+  return recorder.IsRunning(run) ? recorder.Snapshot(run) : run.result;
 }
 
 Outcome AsIoOutcome(const Status& status) {
   if (status) return {};
   return Refuse(TW_IO_ERROR, "{}", status.error().message);
-}
-
-OrRefusal<const CallTrees*> TreesOf(tw_profile* profile, const void* out) {
-  if (profile == nullptr || out == nullptr) return NullArgument();
-  if (Recorder::Get().IsRunning(*profile->run)) {
-    return Refuse(TW_CONFLICT, "the profile is running; use a snapshot");
-  }
-  const std::lock_guard lock(profile->trees_mutex);
-  if (!profile->trees) profile->trees.emplace(profile->run->result);
-  return &*profile->trees;
 }
 
 }  // namespace
@@ -88,9 +45,11 @@ tw_status tw_profile_start(const tw_profile_options* options,
     if (profile == nullptr) return NullArgument();
     const OrRefusal<tw_profile_options> given = ReadSized(options);
     TW_RETURN_IF_ERROR(given);
+    OrRefusal<SaveWindow> save = SaverFor(*given);
+    TW_RETURN_IF_ERROR(save);
     auto started = std::make_unique<tw_profile>();
     const OrRefusal<std::shared_ptr<Run>> run =
-        Recorder::Get().Start(*given, SaverFor(given->path));
+        Recorder::Get().Start(*given, std::move(*save));
     TW_RETURN_IF_ERROR(run);
     started->run = *run;
     *profile = started.release();
@@ -121,19 +80,43 @@ tw_status tw_profile_save(tw_profile* profile, const char* path,
                           const char* format) {
   return Guard(__func__, [&]() -> Outcome {
     if (profile == nullptr || path == nullptr) return NullArgument();
-    const Encoder chosen = EncoderOf(format != nullptr ? FormatByName(format)
-                                                       : FormatOfFile(path));
-    if (chosen == nullptr) {
-      return Refuse(TW_INVALID_ARGUMENT,
-                    "unknown format \"{}\"; use tw, folded, pprof or firefox",
-                    format);
-    }
-    Recorder& recorder = Recorder::Get();
-    Run& run = *profile->run;
-    return AsIoOutcome(recorder.IsRunning(run)
-                           ? SaveAs(recorder.Snapshot(run), chosen, path)
-                           : SaveAs(run.result, chosen, path));
+    const OrRefusal<const tw_format*> chosen = ChooseFormat(format, path);
+    TW_RETURN_IF_ERROR(chosen);
+    return AsIoOutcome(SaveAs(RecordedSoFar(*profile), **chosen, path));
   });
+}
+
+tw_status tw_profile_save_as(tw_profile* profile, const tw_format* format,
+                             const char* path) {
+  return Guard(__func__, [&]() -> Outcome {
+    if (profile == nullptr || format == nullptr || path == nullptr)
+      return NullArgument();
+    return AsIoOutcome(SaveAs(RecordedSoFar(*profile), *format, path));
+  });
+}
+
+tw_status tw_profile_write(tw_profile* profile, const tw_format* format,
+                           tw_status (*write)(void* user, const void* bytes,
+                                              size_t size),
+                           void* user) {
+  std::string bytes;
+  tw_status status = Guard(__func__, [&]() -> Outcome {
+    if (profile == nullptr || format == nullptr || write == nullptr)
+      return NullArgument();
+    Result<std::string> encoded = Encode(RecordedSoFar(*profile), *format);
+    if (!encoded) return Refuse(TW_IO_ERROR, "{}", encoded.error().message);
+    bytes = std::move(*encoded);
+    return {};
+  });
+  if (status != TW_OK) return status;
+  // The callback is the host's code, so it runs outside the guard.
+  const int saved_errno = errno;
+  status = write(user, bytes.data(), bytes.size());
+  if (status != TW_OK) SetLastError(status, __func__, "the callback failed");
+  const LibraryScope scope;
+  std::string().swap(bytes);
+  errno = saved_errno;
+  return status;
 }
 
 void tw_profile_free(tw_profile* profile) {
@@ -173,20 +156,4 @@ tw_status tw_flush(uint32_t timeout_ms) {
   if (guest::AwaitFlush(deadline_ns - NowNs()) && are_own_complete)
     return TW_OK;
   return SetLastError(TW_UNAVAILABLE, __func__, "the collector did not answer");
-}
-
-tw_status tw_profile_trees(tw_profile* profile, const tw_thread_tree** first) {
-  return Guard(__func__, [&] {
-    return TreesOf(profile, first).map([&](const CallTrees* trees) {
-      *first = trees->first_tree();
-    });
-  });
-}
-
-tw_status tw_profile_counters(tw_profile* profile, const tw_counter** first) {
-  return Guard(__func__, [&] {
-    return TreesOf(profile, first).map([&](const CallTrees* trees) {
-      *first = trees->first_counter();
-    });
-  });
 }

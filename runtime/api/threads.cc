@@ -11,8 +11,8 @@
 namespace tickwell::api {
 namespace {
 
-constexpr uint32_t kDefaultShadowCapacity = 1024;
-constexpr uint32_t kMaxShadowCapacity = 1 << 24;
+// The tw_push of 0.1 cannot ask for more room.
+constexpr uint32_t kCapacityOfRelease01 = 1024;
 
 constinit std::atomic<uint64_t> last_stack_serial = 0;
 
@@ -50,6 +50,45 @@ tw_status Switch(const char* function, tw_stack* from, tw_stack* to) {
   return Guard(function, [&]() -> Outcome {
     ReportMistake(mistake);
     return Refuse(TW_CONFLICT, "{}", mistake);
+  });
+}
+
+tw_status CreateStack(tw_vm* vm, const tw_stack_options* options,
+                      tw_stack** stack, bool can_grow) {
+  return Guard("tw_stack_create", [&]() -> Outcome {
+    if (vm == nullptr || stack == nullptr) return NullArgument();
+    const OrRefusal<tw_stack_options> given = ReadSized(options);
+    TW_RETURN_IF_ERROR(given);
+    if (given->shadow_capacity > VmStack::kMaxCapacity) {
+      return Invalid("shadow_capacity is above 16,777,216");
+    }
+    const auto fiber = reinterpret_cast<uintptr_t>(given->native_stack);
+    if ((fiber == 0) != (given->native_stack_size == 0) ||
+        fiber + given->native_stack_size < fiber) {
+      return Invalid("native_stack and its size are not a range of memory");
+    }
+    auto made = std::make_unique<VmStack>();
+    made->size = sizeof(tw_stack);
+    if (given->shadow_capacity != 0) {
+      made->cut_depth = given->shadow_capacity;
+      made->Reserve(given->shadow_capacity);
+    } else if (can_grow) {
+      made->Reserve(std::size(made->first_frames));
+    } else if (given->context == nullptr) {
+      made->Reserve(kCapacityOfRelease01);
+    }
+    made->serial = ++last_stack_serial;
+    made->vm = vm->id;
+    made->walk = given->context != nullptr ? vm->options.walk : nullptr;
+    made->user = vm->options.user;
+    made->has_private_memory = (vm->options.flags & TW_VM_PRIVATE_MEMORY) != 0;
+    made->folds_native = (vm->options.flags & TW_VM_FOLD_NATIVE) != 0;
+    made->context = given->context;
+    made->fiber = {fiber, fiber + given->native_stack_size};
+    made->owner = vm;
+    ++vm->stack_count;
+    *stack = made.release();
+    return {};
   });
 }
 
@@ -91,40 +130,36 @@ tw_status tw_vm_state_define(const char* name, uint32_t* state) {
 
 tw_status tw_stack_create(tw_vm* vm, const tw_stack_options* options,
                           tw_stack** stack) {
-  return Guard(__func__, [&]() -> Outcome {
-    if (vm == nullptr || stack == nullptr) return NullArgument();
-    const OrRefusal<tw_stack_options> given = ReadSized(options);
-    TW_RETURN_IF_ERROR(given);
-    if (given->shadow_capacity > kMaxShadowCapacity) {
-      return Invalid("shadow_capacity is above 16,777,216");
+  return CreateStack(vm, options, stack, /*can_grow=*/true);
+}
+
+extern "C" tw_status CreateStackOfRelease01(tw_vm* vm,
+                                            const tw_stack_options* options,
+                                            tw_stack** stack)
+    TW_LINKED_AS("tw_stack_create");
+tw_status CreateStackOfRelease01(tw_vm* vm, const tw_stack_options* options,
+                                 tw_stack** stack) {
+  return CreateStack(vm, options, stack, /*can_grow=*/false);
+}
+
+int tw_stack_make_room(tw_stack* stack) {
+  if (stack == nullptr) return 0;
+  VmStack& whole = *Whole(stack);
+  // Past a frame that found no room, the rest would have no callers.
+  if (whole.depth > whole.capacity) return 0;
+  const bool is_first_mistake = !std::exchange(whole.may_be_pushed, true);
+  Guard("tw_push", [&] {
+    if (is_first_mistake)
+      ReportMistake("tw_push: the stack has never been entered");
+    if (whole.depth == whole.capacity &&
+        whole.capacity < VmStack::kMaxCapacity) {
+      whole.Reserve(
+          std::clamp<uint32_t>(2 * whole.capacity, 32, VmStack::kMaxCapacity));
     }
-    const auto fiber = reinterpret_cast<uintptr_t>(given->native_stack);
-    if ((fiber == 0) != (given->native_stack_size == 0) ||
-        fiber + given->native_stack_size < fiber) {
-      return Invalid("native_stack and its size are not a range of memory");
-    }
-    auto made = std::make_unique<VmStack>();
-    made->size = sizeof(tw_stack);
-    made->capacity = given->shadow_capacity == 0 && given->context == nullptr
-                         ? kDefaultShadowCapacity
-                         : given->shadow_capacity;
-    if (made->capacity != 0) {
-      made->storage =
-          std::make_unique_for_overwrite<tw_shadow_frame[]>(made->capacity);
-    }
-    made->frames = made->storage.get();
-    made->serial = ++last_stack_serial;
-    made->vm = vm->id;
-    made->walk = given->context != nullptr ? vm->options.walk : nullptr;
-    made->user = vm->options.user;
-    made->has_private_memory = (vm->options.flags & TW_VM_PRIVATE_MEMORY) != 0;
-    made->context = given->context;
-    made->fiber = {fiber, fiber + given->native_stack_size};
-    made->owner = vm;
-    ++vm->stack_count;
-    *stack = made.release();
-    return {};
+    return Outcome();
   });
+  whole.room = whole.capacity;
+  return whole.depth < whole.capacity;
 }
 
 tw_status tw_stack_enter(tw_stack* stack) {

@@ -61,8 +61,6 @@ const Adapter& GetAdapter() { return the_adapter; }
 
 }  // namespace tickwell::cpython
 
-// For libtickwell_preload.so.
-extern "C" const char* tickwell_cpython_preload(
-    const tickwell::preload::Hooks*) {
+const char* tw_adapter_attach(const tw_recording* /*recording*/) {
   return tickwell::cpython::Attach();
 }

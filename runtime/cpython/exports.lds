@@ -1,1 +1,1 @@
-{ global: PyInit_tickwell; tickwell_cpython_preload; local: *; };
+{ global: PyInit_tickwell; tw_adapter_attach; local: *; };

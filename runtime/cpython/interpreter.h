@@ -3,18 +3,12 @@
 
 #pragma once
 
+#include "runtime/adapter/range.h"
 #include "runtime/cpython/layout.h"
 
 namespace tickwell::cpython {
 
-struct Range {
-  Address start = 0;
-  Address end = 0;
-
-  bool Contains(Address address, size_t size = 1) const {
-    return address >= start && address < end && size <= end - address;
-  }
-};
+using adapter::Range;
 
 struct Interpreter {
   Layout layout;

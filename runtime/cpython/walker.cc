@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "runtime/adapter/folding.h"
 #include "runtime/cpython/adapter.h"
 #include "runtime/cpython/code_object.h"
 #include "runtime/cpython/frame_cursor.h"
@@ -30,7 +31,7 @@ class ThreadWalker {
         memory_.Get(thread + memory_.layout().thread_context);
     if (context != 0) tw_walk_coroutine(walk_, context);
     if (AddCalls(cursor) == Outcome::kTorn) return TW_WALK_NOT_NOW;
-    FoldInterpreter();
+    adapter::FoldFramesIn(walk_, adapter_.interpreter.module);
     return TW_WALK_DONE;
   }
 
@@ -105,14 +106,6 @@ class ThreadWalker {
 
   bool IsOwn(size_t i) const {
     return adapter_.interpreter.module.Contains(walk_->native[i].address);
-  }
-
-  void FoldInterpreter() const {
-    for (size_t first = 0, end = 0; first < walk_->native_count;
-         first = ++end) {
-      while (end < walk_->native_count && IsOwn(end)) ++end;
-      if (end != first) tw_walk_fold_native(walk_, first, end - first);
-    }
   }
 
   Adapter& adapter_;

@@ -12,12 +12,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tickwell/adapter.h"
+
 struct sock_fprog;
 
 namespace tickwell::preload {
 
 // Changes with anything here or in profiler/record/stream.
-inline constexpr uint32_t kProtocolVersion = 1;
+inline constexpr uint32_t kProtocolVersion = 2;
 
 inline constexpr char kLibraryName[] = "libtickwell_preload.so";
 
@@ -27,6 +29,8 @@ inline constexpr char kCollectorVariable[] = "TICKWELL_RECORD_COLLECTOR";
 inline constexpr char kMutedMark = '-';
 // With --crash-report, the `tickwell` that names the frames.
 inline constexpr char kProgramVariable[] = "TICKWELL_RECORD_PROGRAM";
+// The absolute paths of other people's adapters, each on a line of its own.
+inline constexpr char kAdaptersVariable[] = "TICKWELL_RECORD_ADAPTERS";
 
 // Hexadecimal digits. The first half names an abstract socket, which any user
 // can see. The second shows a process that it has reached the right collector.
@@ -124,9 +128,12 @@ inline constexpr char kJoinSymbol[] = "tw_private_join";
 using Join = const Hooks* (*)(uint32_t version, Connect connect,
                               const Connection* connection);
 
-// An adapter's way in. Returns null, or why its runtime's frames will be
-// missing.
-using AttachAdapter = const char* (*)(const Hooks* hooks);
+inline constexpr char kAdapterSymbol[] = "tw_adapter_attach";
+
+// What tw_adapter_attach is given. Our own adapters may use the rest of it.
+struct Recording : tw_recording {
+  const Hooks* hooks;
+};
 
 // Who can turn a VM's ids and notes into names. The collector has our own
 // adapters' code for that, so their hosts need no thread.

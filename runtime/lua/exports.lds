@@ -1,1 +1,1 @@
-{ global: tw_lua_*; luaopen_tickwell; tickwell_lua_preload*; local: *; };
+{ global: tw_lua_*; luaopen_tickwell; tw_adapter_attach; local: *; };

@@ -11,6 +11,7 @@
 
 #include <span>
 
+#include "runtime/adapter/folding.h"
 #include "runtime/lua/interpreter.h"
 
 namespace tickwell::lua {
@@ -53,12 +54,10 @@ class NativeAnchors {
   // Lua's own frames are folded away, and so is the C library when it works for
   // them: malloc's time belongs to the function that made the table.
   void FoldInterpreter() const {
-    if (!leaf_run_is_a_c_function_ && leaf_run_end_ < frames_.size()) {
-      tw_walk_fold_native(walk_, 0, leaf_run_end_);
-    }
-    for (size_t i = leaf_run_end_; i < frames_.size(); ++i) {
-      if (IsOwn(i)) tw_walk_fold_native(walk_, i, 1);
-    }
+    const bool works_for_lua =
+        !leaf_run_is_a_c_function_ && leaf_run_end_ < frames_.size();
+    adapter::FoldFramesIn(walk_, interpreter_.code,
+                          works_for_lua ? leaf_run_end_ : 0);
   }
 
  private:

@@ -11,9 +11,9 @@
 #include <cstring>
 
 #include "runtime/imports/import_slot.h"
-#include "runtime/include/preload_protocol.h"
 #include "runtime/lua/adapter.h"
 #include "runtime/lua/allocations.h"
+#include "tickwell/adapter.h"
 
 namespace tickwell::lua {
 namespace {
@@ -58,22 +58,16 @@ void* WatchForState(void* old_block, size_t bytes) {
 }  // namespace
 }  // namespace tickwell::lua
 
-// For libtickwell_preload.so. Returns null, or why Lua's frames will be
-// missing.
-extern "C" const char* tickwell_lua_preload(const tickwell::preload::Hooks*) {
+const char* tw_adapter_attach(const tw_recording* recording) {
   using namespace tickwell::lua;
   const Adapter* adapter = Adapter::Get();
   if (adapter == nullptr) return "out of memory";
   if (adapter->vm == nullptr) return adapter->interpreter.problem.c_str();
+  if (recording->mode == TW_MODE_ALLOC) warn_of_allocations = recording->warn;
   realloc_slot = tickwell::FindImport(
       reinterpret_cast<void*>(adapter->interpreter.execute.start), "realloc");
   if (!WriteSlot(realloc_slot, reinterpret_cast<void*>(WatchForState))) {
     return "cannot find this program's Lua state; have it call tw_lua_attach";
   }
   return nullptr;
-}
-
-// After that one, for an allocation profile.
-extern "C" void tickwell_lua_preload_allocations(void (*warn)(const char*)) {
-  tickwell::lua::warn_of_allocations = warn;
 }

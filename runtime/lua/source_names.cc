@@ -96,7 +96,7 @@ std::optional<std::string> AssignedName(const Tokens& tokens,
 }  // namespace
 
 std::string ReadSourceFile(const std::string& path) {
-  const int fd = OpenInHost(path);
+  const int fd = adapter::OpenInHost(path);
   if (fd < 0) return {};
   const absl::Cleanup closer = [fd] { close(fd); };
   struct stat info = {};

@@ -1,1 +1,1 @@
-{ global: tickwell_luajit_preload; local: *; };
+{ global: tw_adapter_attach; local: *; };

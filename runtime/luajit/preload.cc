@@ -44,10 +44,7 @@ const char* Attach() {
 }  // namespace
 }  // namespace tickwell::luajit
 
-// For libtickwell_preload.so. Returns null, or why LuaJIT's frames will be
-// missing.
-extern "C" const char* tickwell_luajit_preload(
-    const tickwell::preload::Hooks*) {
+const char* tw_adapter_attach(const tw_recording* /*recording*/) {
   try {
     return tickwell::luajit::Attach();
   } catch (const std::bad_alloc&) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "runtime/adapter/folding.h"
 #include "runtime/luajit/adapter.h"
 #include "runtime/luajit/calls.h"
 #include "runtime/luajit/entries.h"
@@ -88,9 +89,7 @@ class ThreadWalker {
 
   // The C library is folded too when it works for LuaJIT, as for math.sin.
   void FoldOwnFrames(size_t leaf_frames) const {
-    for (size_t i = 0; i < walk_->native_count; ++i) {
-      if (i < leaf_frames || IsOwn(i)) tw_walk_fold_native(walk_, i, 1);
-    }
+    adapter::FoldFramesIn(walk_, build_.code, leaf_frames);
   }
 
   uint32_t StateOf(Address globals, bool is_in_trace,

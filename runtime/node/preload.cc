@@ -90,12 +90,10 @@ const char* Attach(const preload::Hooks& hooks) {
 }  // namespace
 }  // namespace tickwell::node
 
-// For libtickwell_preload.so. Returns null, or why JavaScript frames will have
-// no names.
-extern "C" const char* tickwell_node_preload(
-    const tickwell::preload::Hooks* hooks) {
+const char* tw_adapter_attach(const tw_recording* recording) {
   try {
-    return tickwell::node::Attach(*hooks);
+    return tickwell::node::Attach(
+        *static_cast<const tickwell::preload::Recording*>(recording)->hooks);
   } catch (const std::bad_alloc&) {
     return "out of memory";
   }

@@ -66,7 +66,7 @@ HostState LoadAndJoin(const Connection& connection) {
   the_hooks = hooks;
   if (const char* program = getenv(kProgramVariable))
     ReportCrashes(library, program, *hooks);
-  AttachToRuntimes(*hooks, connection.board->mode == TW_MODE_ALLOC);
+  AttachToRuntimes(*hooks, connection.board->mode);
   return HostState::kSampled;
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/preload/runtimes.h"
 
+#include <climits>
+
 #include "runtime/preload/imports.h"
 #include "runtime/preload/recording.h"
 
@@ -14,35 +16,43 @@ extern "C" {
 namespace tickwell::preload {
 namespace {
 
-// Returns the library if the runtime's frames will be shown.
-void* Attach(const Hooks& hooks, const char* name, const char* entry_point) {
-  void* library = OpenBesideThisFile(name);
-  const auto attach = reinterpret_cast<AttachAdapter>(
-      library ? dlsym(library, entry_point) : nullptr);
-  const char* problem = attach != nullptr ? attach(&hooks) : dlerror();
-  if (problem == nullptr) return library;
-  hooks.warn(problem);
-  return nullptr;
+constinit Recording the_recording = {};
+
+void Attach(void* library) {
+  const auto attach = reinterpret_cast<decltype(&tw_adapter_attach)>(
+      library ? dlsym(library, kAdapterSymbol) : nullptr);
+  const char* problem = attach != nullptr ? attach(&the_recording) : dlerror();
+  if (problem != nullptr) the_recording.warn(problem);
+}
+
+void AttachOthers(const char* list) {
+  char path[PATH_MAX];
+  for (size_t length = 0; *list != '\0'; ++list) {
+    if (*list != '\n') {
+      if (length < sizeof(path) - 1) path[length++] = *list;
+      continue;
+    }
+    path[length] = '\0';
+    length = 0;
+    // A symbol that is missing must be a warning now, and not an exit later.
+    Attach(dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE));
+  }
 }
 
 }  // namespace
 
-void AttachToRuntimes(const Hooks& hooks, bool wants_allocations) {
+void AttachToRuntimes(const Hooks& hooks, uint32_t mode) {
+  the_recording = {{sizeof(tw_recording), mode, hooks.warn}, &hooks};
   if (luaJIT_setmode != nullptr) {
-    Attach(hooks, "libtickwell_luajit.so", "tickwell_luajit_preload");
+    Attach(OpenBesideThisFile("libtickwell_luajit.so"));
   } else if (lua_newstate != nullptr) {
-    void* library = Attach(hooks, "libtickwell_lua.so", "tickwell_lua_preload");
-    if (library != nullptr && wants_allocations) {
-      reinterpret_cast<void (*)(decltype(hooks.warn))>(
-          dlsym(library, "tickwell_lua_preload_allocations"))(hooks.warn);
-    }
+    Attach(OpenBesideThisFile("libtickwell_lua.so"));
   }
-  if (Py_Initialize != nullptr) {
-    Attach(hooks, "libtickwell_cpython.so", "tickwell_cpython_preload");
-  }
-  if (node_module_register != nullptr) {
-    Attach(hooks, "libtickwell_node.so", "tickwell_node_preload");
-  }
+  if (Py_Initialize != nullptr)
+    Attach(OpenBesideThisFile("libtickwell_cpython.so"));
+  if (node_module_register != nullptr)
+    Attach(OpenBesideThisFile("libtickwell_node.so"));
+  if (const char* list = getenv(kAdaptersVariable)) AttachOthers(list);
 }
 
 }  // namespace tickwell::preload

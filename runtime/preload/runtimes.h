@@ -1,4 +1,5 @@
-// Loads the adapter of each language runtime that this process holds.
+// Loads the adapter of each language runtime that this process holds, and those
+// that the user has named.
 
 #pragma once
 
@@ -6,6 +7,6 @@
 
 namespace tickwell::preload {
 
-void AttachToRuntimes(const Hooks& hooks, bool wants_allocations);
+void AttachToRuntimes(const Hooks& hooks, uint32_t mode);
 
 }  // namespace tickwell::preload

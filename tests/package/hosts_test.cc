@@ -28,7 +28,11 @@ TEST_F(HostsTest, ACProgramIsBuiltWithPkgConfig) {
     eval "c++ -std=c++20 -c \"\$TESTS/hosts/table.cc\" $(pkg-config --cflags tickwell)"
     for name in tickwell tickwell-static; do
       eval "cc host.o table.o -o $name $(pkg-config --libs $name) -lstdc++ -lm"
+      eval "cc -O2 -DNDEBUG -Wl,--gc-sections \"\$TESTS/hosts/host.c\" table.o -o $name-fast \
+        $(pkg-config --cflags --libs $name) -lstdc++ -lm"
     done)sh");
+  ExpectProfilesItself("./tickwell-fast", "505 remainders\n");
+  ExpectProfilesItself("./tickwell-static-fast", "505 remainders\n");
   ExpectProfilesItself("./tickwell", "505 remainders\n");
   ExpectProfilesItself("./tickwell-static", "505 remainders\n");
   EXPECT_TRUE(LoadsTheLibrary("tickwell"));
@@ -39,16 +43,19 @@ TEST_F(HostsTest, ACProgramIsBuiltWithPkgConfig) {
 
 TEST_F(HostsTest, ACppProgramWithItsOwnAllocatorIsBuiltWithCMake) {
   Output(R"sh(
-    cmake -S "$TESTS/hosts" -B . "-DCMAKE_PREFIX_PATH=$ROOT"
-    cmake --build .)sh");
-  for (const char* host : {"./shared_host", "./static_host"}) {
+    for type in Debug Release; do
+      cmake -S "$TESTS/hosts" -B $type -DCMAKE_BUILD_TYPE=$type "-DCMAKE_PREFIX_PATH=$ROOT"
+      cmake --build $type -j2
+    done)sh");
+  for (const char* host : {"Debug/shared_host", "Debug/static_host",
+                           "Release/shared_host", "Release/static_host"}) {
     ExpectProfilesItself(
         host,
         "505 remainders\n"
         "tw_profile_save: cannot write no/out.tw: No such file or directory\n"
         "0 allocations by Tickwell\n");
   }
-  EXPECT_FALSE(LoadsTheLibrary("static_host"));
+  EXPECT_FALSE(LoadsTheLibrary("Debug/static_host"));
 }
 
 TEST_F(HostsTest, TheStaticLibraryCatchesItsOwnExceptionsInACProgram) {
@@ -61,7 +68,7 @@ TEST_F(HostsTest, TheStaticLibraryCatchesItsOwnExceptionsInACProgram) {
 TEST_F(HostsTest, BothLibrariesDefineOnlyTheApiAndNeedNoCppLibrary) {
   EXPECT_EQ(Output(R"sh(
     cd "$ROOT/lib"
-    diff <(nm -gj --defined-only libtickwell.a | grep . | grep -v ':$') <(nm -Dj --defined-only libtickwell.so)
+    diff <(nm -gj --defined-only libtickwell.a | grep . | grep -Ev ':$|[.]tickwell$' | sort) <(nm -Dj --defined-only libtickwell.so | sort)
     nm -Dj --defined-only libtickwell.so | cut -c1-3 | sort -u
     nm -uj libtickwell.a | grep -E '^(_Zn|_Zd|_Unwind|__cxa_throw)' || true)sh"),
             "tw_\n");

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "profiler/base/files.h"
 #include "tests/package/unpacked.h"
 #include "tests/support/findings.h"
 
@@ -56,6 +57,13 @@ TEST_F(ManualTest, Embedding) {
   Compile(Example("embedding", "c"));
   Output("./a.out");
   EXPECT_GT(SavedByExample().Self("work"), 0.8);
+}
+
+TEST_F(ManualTest, TheWalkerIsDuktapes) {
+  const std::string walker = ExamplesIn("docs/embedding.md", "c").at(2);
+  EXPECT_TRUE(Has(walker, "tw_walk_frame"));
+  EXPECT_TRUE(
+      Has(ReadFile("runtime/example/duktape/profiling.c").value(), walker));
 }
 
 TEST_F(ManualTest, Allocations) {

@@ -48,8 +48,13 @@ Findings::Findings(Profile profile, size_t column)
           row.leaf_line = frame.line;
           row.leaf_category = frame.category;
         }
-        row.names.emplace_back(
-            profile_.strings[profile_.functions[frame.function].name]);
+        const Function& function = profile_.functions[frame.function];
+        row.names.emplace_back(profile_.strings[function.name]);
+        if (function.kind != FunctionKind::kNative) {
+          row.shape.insert(0, row.names.back());
+        } else if (!row.shape.starts_with('*')) {
+          row.shape.insert(0, "*");
+        }
       }
       std::reverse(row.names.begin(), row.names.end());
       weight_ += weight;

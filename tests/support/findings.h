@@ -19,6 +19,7 @@ class Findings {
     std::string vm_state;
     std::string labels;              // "a=1 b=2", in order.
     std::vector<std::string> names;  // Root first.
+    std::string shape;  // The names in a row, with "*" for each native run.
     uint32_t leaf_line = 0;
     Category leaf_category = Category::kOther;
     double weight = 0;

@@ -21,6 +21,7 @@ bool RoamingWalkers::Add(VmId vm, const tw_vm_options& options) {
   stack.walk = options.walk;
   stack.user = options.user;
   stack.has_private_memory = (options.flags & TW_VM_PRIVATE_MEMORY) != 0;
+  stack.folds_native = (options.flags & TW_VM_FOLD_NATIVE) != 0;
   used_ |= 1U << index;
   return true;
 }

@@ -58,6 +58,7 @@ SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
                                        *buffers.walk_memory, buffers.unwound)
                         : unwind::Walk(registers, reader, *buffers.walk_memory,
                                        buffers.unwound));
+  capture.KnowThreadStack(thread.native_stack);
   capture.AddStacks(thread.stacks.innermost());
   CapturedTick tick = capture.Finish(
       {.time_ns = time_ns,

@@ -1,5 +1,7 @@
 #include "profiler/record/capture/stack_capture.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 
 #include "profiler/record/capture/roaming_walkers.h"
@@ -30,6 +32,7 @@ void StackCapture::AddNative(unwind::WalkResult walk) {
 }
 
 void StackCapture::AddStacks(const StackView* innermost) {
+  innermost_ = innermost;
   for (const StackView* stack = innermost; stack; stack = stack->outer) {
     if (__atomic_load_n(&stack->is_orphan, __ATOMIC_RELAXED)) continue;
     AddShadow(*stack);
@@ -53,26 +56,33 @@ void StackCapture::AddShadow(const StackView& stack) {
   const uint32_t depth = __atomic_load_n(&stack.depth, __ATOMIC_RELAXED);
   if (depth == 0) return;
   BeginList(stack.vm);
-  if (depth > stack.capacity) {
-    counts_.Add(Count::kShadowStackFull);
-    buffers_.listed[listed_count_++] = RemarkFrame(Remark::kTruncated, 0);
-  }
-  const bool is_foreign = occasion == TW_WALK_BLOCKED_THREAD;
-  for (uint32_t i = std::min(depth, stack.capacity); i-- > 0;) {
+  const auto add = [&](uint32_t index) {
     tw_shadow_frame frame;
-    if (!is_foreign) {
-      frame = stack.frames[i];
-    } else if (!reader_.Read(reinterpret_cast<uintptr_t>(&stack.frames[i]),
+    if (occasion != TW_WALK_BLOCKED_THREAD) {
+      frame = stack.frames[index];
+    } else if (!reader_.Read(reinterpret_cast<uintptr_t>(&stack.frames[index]),
                              &frame)) {
-      break;
+      return false;
     }
-    if (!AddFrame(frame.id, frame.line, frame.stack_address)) break;
+    return AddFrame(frame.id, frame.line, frame.stack_address);
+  };
+  const uint32_t from_root = std::min({depth, stack.capacity, stack.cut_depth});
+  size_t cut = SIZE_MAX;
+  if (depth > from_root) {
+    const bool has_running = depth <= stack.capacity && add(depth - 1);
+    if (depth - has_running > from_root) {
+      counts_.Add(Count::kShadowStackFull);
+      cut = listed_count_++;
+      buffers_.listed[cut] = RemarkFrame(Remark::kTruncated, last_place_);
+    }
   }
-  // The missing frames were called by the last one that fitted.
-  if (depth > stack.capacity && listed_count_ > 1) {
-    buffers_.listed[0].place = buffers_.listed[1].place;
+  for (uint32_t i = from_root; i-- > 0 && add(i);) {
   }
-  MergeList();
+  // The missing frames were called by the last one that is shown.
+  if (cut != SIZE_MAX && listed_count_ > cut + 1) {
+    buffers_.listed[cut].place = buffers_.listed[cut + 1].place;
+  }
+  MergeList(stack);
 }
 
 void StackCapture::AddWalked(const StackView& stack) {
@@ -81,7 +91,10 @@ void StackCapture::AddWalked(const StackView& stack) {
   BeginList(stack.vm);
   reads_private_memory_ = stack.has_private_memory;
   const tw_walk_result result = stack.walk(stack.user, stack.context, this);
-  if (result == TW_WALK_DONE) return MergeList();
+  if (result == TW_WALK_DONE) {
+    MendStrayPlaces();
+    return MergeList(stack);
+  }
   if (result == TW_WALK_AT_SAFEPOINT && occasion == TW_WALK_IN_HANDLER &&
       safepoint_stack_ == 0 && stack.serial != 0) {
     safepoint_stack_ = stack.serial;
@@ -141,8 +154,55 @@ void StackCapture::BeginList(VmId vm) {
   last_place_ = 0;
 }
 
-void StackCapture::MergeList() {
+bool StackCapture::IsOnStack(uintptr_t address) const {
+  if (thread_stack_.Contains(address)) return true;
+  for (const StackView* stack = innermost_; stack; stack = stack->outer) {
+    if (stack->fiber.Contains(address)) return true;
+  }
+  return false;
+}
+
+void StackCapture::MendStrayPlaces() {
+  // On a stack that nobody has described, any address may be right.
+  if (thread_stack_.end == 0 || native_walk_.depth == 0 ||
+      !IsOnStack(buffers_.unwound[0].sp))
+    return;
+  uintptr_t last = 0;
+  for (TickFrame& frame : buffers_.listed.first(listed_count_)) {
+    if (frame.place != last && frame.place != kPlaceAtRoot &&
+        !IsOnStack(frame.place)) {
+      counts_.Add(Count::kStrayAddresses);
+      frame.place = last;
+    }
+    last = frame.place;
+  }
+}
+
+void StackCapture::FoldInterpreter(uintptr_t outermost_place) {
+  size_t holder = 0;
+  while (holder < native_walk_.depth &&
+         buffers_.native[holder].place <= outermost_place)
+    ++holder;
+  const auto address = [&](size_t i) {
+    return unwind::AddressOf(buffers_.unwound[i].code);
+  };
+  dl_find_object binary;
+  if (holder == native_walk_.depth ||
+      _dl_find_object(reinterpret_cast<void*>(address(holder)), &binary) != 0) {
+    return;
+  }
+  const unwind::AddressRange image = {
+      reinterpret_cast<uintptr_t>(binary.dlfo_map_start),
+      reinterpret_cast<uintptr_t>(binary.dlfo_map_end)};
+  for (size_t i = 0; i <= holder; ++i) {
+    if (image.Contains(address(i))) FoldNative(i, 1);
+  }
+}
+
+void StackCapture::MergeList(const StackView& stack) {
   if (listed_count_ == 0) return;
+  if (stack.folds_native)
+    FoldInterpreter(buffers_.listed[listed_count_ - 1].place);
   const std::span<TickFrame> out = SpareBuffer();
   script_ =
       out.first(Interleave(script_, buffers_.listed.first(listed_count_), out));

@@ -24,6 +24,11 @@ class StackCapture : public tw_walk {
 
   // For a walk that has filled the buffers' `unwound`. Call it first.
   SIGNAL_SAFE void AddNative(unwind::WalkResult walk);
+  // Has walkers' stack addresses checked, if the thread is running on this
+  // stack or on one of its fibers'.
+  SIGNAL_SAFE void KnowThreadStack(unwind::AddressRange stack) {
+    thread_stack_ = stack;
+  }
   // `innermost` may be null. Also runs the walkers of every thread.
   SIGNAL_SAFE void AddStacks(const StackView* innermost);
   SIGNAL_SAFE void AddWalked(const StackView& stack);
@@ -63,7 +68,10 @@ class StackCapture : public tw_walk {
   }
   SIGNAL_SAFE void AddShadow(const StackView& stack);
   SIGNAL_SAFE void BeginList(VmId vm);
-  SIGNAL_SAFE void MergeList();
+  SIGNAL_SAFE void MergeList(const StackView& stack);
+  SIGNAL_SAFE bool IsOnStack(uintptr_t address) const;
+  SIGNAL_SAFE void MendStrayPlaces();
+  SIGNAL_SAFE void FoldInterpreter(uintptr_t outermost_place);
   SIGNAL_SAFE void ShowNativeToWalkers();
   SIGNAL_SAFE std::span<TickFrame> SpareBuffer() const;
 
@@ -71,6 +79,8 @@ class StackCapture : public tw_walk {
   unwind::SafeReader& reader_;
   SharedCounts& counts_;
   unwind::WalkResult native_walk_;
+  unwind::AddressRange thread_stack_;
+  const StackView* innermost_ = nullptr;
   std::span<TickFrame> script_;  // All the lists so far, merged.
   VmId vm_ = VmId::kNone;
   bool reads_private_memory_ = false;

@@ -1,5 +1,7 @@
 #include "profiler/record/capture/vm_stack.h"
 
+#include <algorithm>
+
 namespace tickwell {
 namespace {
 
@@ -19,11 +21,28 @@ void Publish(const StackView** link, const StackView* stack) {
 
 }  // namespace
 
+void VmStack::Reserve(uint32_t count) {
+  std::unique_ptr<tw_shadow_frame[]> larger;
+  tw_shadow_frame* place = first_frames;
+  if (count > std::size(first_frames)) {
+    larger = std::make_unique_for_overwrite<tw_shadow_frame[]>(count);
+    place = larger.get();
+  }
+  if (place != frames) std::copy_n(frames, std::min(depth, capacity), place);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  __atomic_store_n(&frames, place, __ATOMIC_RELAXED);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  __atomic_store_n(&capacity, count, __ATOMIC_RELAXED);
+  storage = std::move(larger);
+}
+
 bool StackChain::Enter(VmStack* stack) {
   uint64_t none = 0;
   if (!stack->chain_id.compare_exchange_strong(none, id_)) return false;
   if (orphans_seen_ != orphans_made) FreeOrphans();
   stack->outer = innermost_;
+  stack->room = stack->capacity;
+  stack->may_be_pushed = true;
   Publish(&innermost_, stack);
   return true;
 }

@@ -26,18 +26,29 @@ struct StackView : tw_stack {
   void* user = nullptr;
   void* context = nullptr;
   unwind::AddressRange fiber;
+  uint32_t cut_depth = UINT32_MAX;  // See tw_stack_options::shadow_capacity.
   // Destroyed by another thread than the one that had entered it.
   bool is_orphan = false;
   bool has_labels = false;
   bool has_private_memory = false;  // See TW_VM_PRIVATE_MEMORY.
+  bool folds_native = false;        // See TW_VM_FOLD_NATIVE.
   mutable bool wants_safepoint = false;
 };
 
 struct VmStack : StackView {
+  static constexpr uint32_t kMaxCapacity = 1 << 24;
+
+  // Gives it room for at least that many frames, which it must not have yet.
+  // Its thread's handler finds the frames whole throughout. Throws
+  // std::bad_alloc.
+  void Reserve(uint32_t count);
+
   // The id of the chain that holds it, or 0; kOrphanBit is set to hand it over.
   std::atomic<uint64_t> chain_id = 0;
   std::unique_ptr<tw_shadow_frame[]> storage;
   tw_vm* owner = nullptr;
+  bool may_be_pushed = false;  // It has been entered, or the mistake reported.
+  tw_shadow_frame first_frames[8];  // Until it needs `storage`.
 };
 
 class StackChain {

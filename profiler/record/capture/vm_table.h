@@ -23,15 +23,26 @@ class VmTable {
  public:
   // kNone if there are too many.
   VmId Add(const tw_vm_options& options) {
-    size_t index = 1;
-    while (index < vms_.size() && vms_[index]) ++index;
-    if (index > std::numeric_limits<uint16_t>::max()) return VmId::kNone;
-    if (index >= vms_.size()) vms_.resize(index + 1);
-    vms_[index] = options;
-    return static_cast<VmId>(index);
+    if (free_.empty()) {
+      if (vms_.size() > std::numeric_limits<uint16_t>::max())
+        return VmId::kNone;
+      // So that Remove never allocates.
+      if (free_.capacity() < vms_.size()) free_.reserve(2 * vms_.size());
+      vms_.emplace_back();
+      free_.push_back(static_cast<VmId>(vms_.size() - 1));
+    }
+    const VmId vm = free_.back();
+    free_.pop_back();
+    vms_[Index(vm)] = options;
+    described_by_host_ += DescriberOf(options) == Describer::kHost;
+    return vm;
   }
 
-  void Remove(VmId vm) { vms_[Index(vm)].reset(); }
+  void Remove(VmId vm) {
+    described_by_host_ -= DescriberOf(*vms_[Index(vm)]) == Describer::kHost;
+    vms_[Index(vm)].reset();
+    free_.push_back(vm);
+  }
 
   // Null if there is no such VM. Valid until the next Add.
   const tw_vm_options* Find(VmId vm) const {
@@ -39,15 +50,12 @@ class VmTable {
                                                       : nullptr;
   }
 
-  bool AnyIsDescribedByHost() const {
-    for (const auto& vm : vms_) {
-      if (vm && DescriberOf(*vm) == Describer::kHost) return true;
-    }
-    return false;
-  }
+  bool AnyIsDescribedByHost() const { return described_by_host_ != 0; }
 
  private:
-  std::vector<std::optional<tw_vm_options>> vms_;
+  std::vector<std::optional<tw_vm_options>> vms_{1};
+  std::vector<VmId> free_;
+  size_t described_by_host_ = 0;
 };
 
 }  // namespace tickwell

@@ -22,12 +22,14 @@ struct CodeEntry {
   SharedId shared_id = SharedId::kNone;
   uint32_t line = 0;
   CodeTag tag = CodeTag::kFunction;
+  uint32_t column = 0;
 
   bool IsSameAs(const CodeEntry& other) const {
     if (tag != other.tag || shared_id != other.shared_id) return false;
     return shared_id != SharedId::kNone ||
            (name == other.name && name_prefix == other.name_prefix &&
-            resource_name == other.resource_name && line == other.line);
+            resource_name == other.resource_name && line == other.line &&
+            column == other.column);
   }
 
   // A hash of exactly what IsSameAs compares. The fields are mixed in order:
@@ -39,7 +41,8 @@ struct CodeEntry {
     };
     return HashValues(address(name_prefix), address(name),
                       address(resource_name),
-                      uint64_t{line} << 8 | static_cast<uint8_t>(tag));
+                      uint64_t{column} << 34 ^ uint64_t{line} << 2 ^
+                          static_cast<uint8_t>(tag));
   }
 };
 

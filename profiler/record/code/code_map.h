@@ -26,21 +26,23 @@ struct InlinedCall {
 };
 
 struct SourcePosition {
-  const InternedEntry* entry;
-  uint32_t line;
+  const InternedEntry* entry = nullptr;
+  uint32_t line = 0;
+  uint32_t column = 0;
 };
 
-// The row that covers `offset`; zeros before the first. It has no branch to
+// The row that covers `offset`; null before the first. It has no branch to
 // mispredict, so the search's loads can be started early.
-inline tw_line LineAt(std::span<const tw_line> lines, size_t offset) {
-  if (lines.empty()) return {};
-  const tw_line* row = lines.data();
-  for (size_t left = lines.size(); left > 1; left -= left / 2) {
+template <typename Row>
+const Row* RowAt(std::span<const Row> rows, size_t offset) {
+  if (rows.empty()) return nullptr;
+  const Row* row = rows.data();
+  for (size_t left = rows.size(); left > 1; left -= left / 2) {
     __builtin_prefetch(row + left / 4);
     __builtin_prefetch(row + left / 2 + left / 4);
     row += row[left / 2].offset <= offset ? left / 2 : 0;
   }
-  return row->offset <= offset ? *row : tw_line{};
+  return row->offset <= offset ? row : nullptr;
 }
 
 // Never changes once it is in a map.
@@ -51,6 +53,7 @@ struct Code {
   std::string tier;
   std::vector<tw_line> lines;
   std::vector<InlinedCall> inlined;
+  std::vector<uint32_t> columns;  // One for each line, or none.
 
   // Replaces `positions` by those at `offset`, the code's own function first.
   void PositionsAt(size_t offset, std::vector<SourcePosition>& positions) const;
@@ -72,6 +75,7 @@ class CodeMap {
   // Both return false, changing nothing, unless code of `vm` starts there.
   bool Move(VmId vm, uintptr_t from, uintptr_t to);
   bool Remove(VmId vm, uintptr_t start);
+  // At a cost in proportion to the code of `vm`.
   void RemoveAll(VmId vm, const OnRange& removed);
 
   Hit Find(uintptr_t address) const;
@@ -80,15 +84,22 @@ class CodeMap {
   // Calls visit(start, code) for each range.
   template <typename Visit>
   void ForEach(Visit visit) const {
-    for (const auto& [start, code] : by_start_) visit(start, *code);
+    for (const auto& [start, range] : by_start_) visit(start, *range.code);
   }
 
  private:
-  using Ranges = std::map<uintptr_t, std::shared_ptr<const Code>>;
+  struct Range {
+    std::shared_ptr<const Code> code;
+    // Each VM's ranges are a list.
+    std::pair<const uintptr_t, Range>* previous = nullptr;
+    std::pair<const uintptr_t, Range>* next = nullptr;
+  };
+  using Ranges = std::map<uintptr_t, Range>;
   Ranges::iterator Erase(Ranges::iterator range);
 
   OnRange on_change_;
   Ranges by_start_;
+  std::vector<Ranges::value_type*> first_of_vm_;
 };
 
 }  // namespace tickwell

@@ -16,7 +16,15 @@ uintptr_t StandInFor(SharedId id) {
 
 FunctionInfo InfoOf(const CodeEntry& entry) {
   return {entry.name_prefix, entry.name, entry.resource_name,
-          entry.line,        entry.tag,  StandInFor(entry.shared_id)};
+          entry.line,        entry.tag,  StandInFor(entry.shared_id),
+          entry.column};
+}
+
+uint64_t LikenessOf(const FunctionInfo& function) {
+  const std::hash<std::string> hash;
+  return HashValues(hash(function.prefix), hash(function.name),
+                    hash(function.resource),
+                    uint64_t{function.line} << 32 | function.column);
 }
 
 }  // namespace
@@ -55,13 +63,16 @@ void CodeRegistry::Repeat(EventSink sink) const {
   };
   for_each_vm([&](VmId id, const Vm& vm) {
     sink({id, CodeEvent(AddVm{vm.describer})});
-    for (const auto& [function, entry] : vm.functions) {
-      sink({id, CodeEvent(DefineFunction{function, InfoOf(*entry)})});
+    for (const auto& [function, definition] : vm.functions) {
+      DefineFunction event = {function, InfoOf(*definition.entry)};
+      if (definition.positions)
+        event.function.positions = *definition.positions;
+      sink({id, CodeEvent(std::move(event))});
     }
   });
   code_.ForEach([&](uintptr_t start, const Code& code) {
-    AddCode event = {start, code.length, InfoOf(*code.entry), code.tier,
-                     code.lines};
+    AddCode event = {start,      code.length, InfoOf(*code.entry), code.tier,
+                     code.lines, {},          code.columns};
     for (const InlinedCall& call : code.inlined) {
       event.inlined.push_back(
           {InfoOf(*call.entry), call.call_line, call.caller});
@@ -69,8 +80,8 @@ void CodeRegistry::Repeat(EventSink sink) const {
     sink({code.vm, CodeEvent(std::move(event))});
   });
   for_each_vm([&](VmId id, const Vm& vm) {
-    for (const auto& [object, shared_id] : vm.shared_ids) {
-      sink({id, CodeEvent(MoveObject{StandInFor(shared_id), object})});
+    for (const auto& [address, object] : vm.objects) {
+      sink({id, CodeEvent(MoveObject{StandInFor(object->id), address})});
     }
   });
 }
@@ -82,50 +93,74 @@ void CodeRegistry::ApplyOne(VmId vm, const AddVm& event) {
 }
 
 void CodeRegistry::ApplyOne(VmId vm, const RemoveVm&) {
-  code_.RemoveAll(vm, [this](uintptr_t start, size_t length) {
+  ForgetAll(vm);  // The next VM gets the same number.
+  vms_[Index(vm)] = nullptr;
+}
+
+void CodeRegistry::ApplyOne(VmId vm, const ForgetCode& event) {
+  event.forgets_definitions ? ForgetAll(vm) : ForgetDescribed(VmOf(vm));
+}
+
+void CodeRegistry::ApplyOne(VmId vm, const SetListing& event) {
+  VmOf(vm).is_listing = event.is_listing;
+}
+
+void CodeRegistry::ForgetAll(VmId vm_id) {
+  code_.RemoveAll(vm_id, [this](uintptr_t start, size_t length) {
     host_.OnCodeOfDeadVm(start, length);
   });
-  vms_[Index(vm)] = nullptr;
-  MarkAllChanged();
-  host_.AskForNotesAgain();  // The next VM gets the same number.
+  Vm& vm = VmOf(vm_id);
+  ForgetDescribed(vm);
+  MarkChanged(std::exchange(vm.functions, {}));
+  vm.objects = {};
+}
+
+void CodeRegistry::ForgetDescribed(Vm& vm) {
+  MarkChanged(std::exchange(vm.described, {}));
+  MarkChanged(std::exchange(vm.described_earlier, {}));
+  if (std::exchange(vm.has_dropped_any, false)) MarkAllChanged();
+  if (vm.describer != Describer::kNone) host_.AskForNotesAgain();
 }
 
 void CodeRegistry::ApplyOne(VmId vm, AddCode& event) {
   auto code = std::make_shared<Code>();
   code->vm = vm;
   code->length = event.length;
-  code->entry = Intern(VmOf(vm), event.function);
+  code->entry = Define(VmOf(vm), event.function).entry;
   code->tier = std::move(event.tier);
   code->lines = std::move(event.lines);
-  for (const AddCode::Inlined& call : event.inlined) {
+  code->columns = std::move(event.columns);
+  for (AddCode::Inlined& call : event.inlined) {
     code->inlined.push_back(
-        {Intern(VmOf(vm), call.function), call.call_line, call.caller});
+        {Define(VmOf(vm), call.function).entry, call.call_line, call.caller});
   }
   code_.Add(event.start, std::move(code));
 }
 
 void CodeRegistry::ApplyOne(VmId vm, const MoveCode& event) {
-  if (code_.Move(vm, event.from, event.to)) return;
-  host_.OnMistake(
-      fmt::format("tw_code_move: no code of this VM starts at {:#x}",
-                  event.from)
-          .c_str());
+  if (!code_.Move(vm, event.from, event.to))
+    ReportUnknownCode(vm, "tw_code_move", event.from);
 }
 
 void CodeRegistry::ApplyOne(VmId vm, const RemoveCode& event) {
-  if (code_.Remove(vm, event.start)) return;
+  if (!code_.Remove(vm, event.start))
+    ReportUnknownCode(vm, "tw_code_remove", event.start);
+}
+
+void CodeRegistry::ReportUnknownCode(VmId vm, const char* call,
+                                     uintptr_t start) {
+  if (HasVm(vm) && VmOf(vm).is_listing) return;
   host_.OnMistake(
-      fmt::format("tw_code_remove: no code of this VM starts at {:#x}",
-                  event.start)
+      fmt::format("{}: no code of this VM starts at {:#x}", call, start)
           .c_str());
 }
 
-void CodeRegistry::ApplyOne(VmId vm, const DefineFunction& event) {
-  EntryRef entry = Intern(VmOf(vm), event.function);
+void CodeRegistry::ApplyOne(VmId vm, DefineFunction& event) {
+  Definition definition = Define(VmOf(vm), event.function);
   if (event.is_described) {
-    KeepDescribed(VmOf(vm), event.id, std::move(entry));
+    KeepDescribed(VmOf(vm), event.id, std::move(definition));
   } else {
-    VmOf(vm).functions[event.id] = std::move(entry);
+    VmOf(vm).functions[event.id] = std::move(definition);
     changed_at_[BucketOfId(event.id)] = ++epoch_;
   }
 }
@@ -134,27 +169,53 @@ void CodeRegistry::ApplyOne(VmId vm_id, const RetireFunction& event) {
   Vm& vm = VmOf(vm_id);
   for (Functions* table :
        {&vm.functions, &vm.described, &vm.described_earlier}) {
-    table->erase(event.id);
+    const auto found = table->find(event.id);
+    if (found == table->end()) continue;
+    if (found->second.object) found->second.object->may_be_freed = true;
+    table->erase(found);
   }
   changed_at_[BucketOfId(event.id)] = ++epoch_;
 }
 
 void CodeRegistry::ApplyOne(VmId vm, const MoveObject& event) {
   if (event.from == event.to) return;
-  auto& shared_ids = VmOf(vm).shared_ids;
-  shared_ids.erase(event.to);
-  const auto found = shared_ids.find(event.from);
-  if (found == shared_ids.end()) return;
-  const SharedId id = found->second;
-  shared_ids.erase(found);
-  if (event.to != 0) shared_ids[event.to] = id;
+  auto& objects = VmOf(vm).objects;
+  objects.erase(event.to);
+  const auto found = objects.find(event.from);
+  if (found == objects.end()) return;
+  std::shared_ptr<Object> object = std::move(found->second);
+  objects.erase(found);
+  if (event.to != 0) objects[event.to] = std::move(object);
 }
 
-EntryRef CodeRegistry::Intern(Vm& vm, const FunctionInfo& function) {
-  if (function.object == 0) return entries_.Intern(function, SharedId::kNone);
-  SharedId& id = vm.shared_ids[function.object];
-  if (id == SharedId::kNone) id = SharedId{++last_shared_id_};
-  return entries_.Intern(function, id);
+CodeRegistry::Definition CodeRegistry::Define(Vm& vm, FunctionInfo& function) {
+  Definition definition;
+  if (!function.positions.empty()) {
+    definition.positions = std::make_shared<const std::vector<tw_position>>(
+        std::move(function.positions));
+  }
+  if (function.object != 0) {
+    const auto known = vm.objects.find(function.object);
+    if (known != vm.objects.end() &&
+        (!known->second->may_be_freed ||
+         known->second->likeness == LikenessOf(function))) {
+      definition.object = known->second;
+    } else {
+      definition.object = std::make_shared<Object>(
+          Object{SharedId{++last_shared_id_}, LikenessOf(function)});
+      vm.objects[function.object] = definition.object;
+    }
+    definition.object->may_be_freed = false;
+  }
+  definition.entry = entries_.Intern(
+      function, definition.object ? definition.object->id : SharedId::kNone);
+  return definition;
+}
+
+void CodeRegistry::MarkChanged(const Functions& functions) {
+  if (functions.empty()) return;
+  ++epoch_;
+  for (const auto& row : functions) changed_at_[BucketOfId(row.first)] = epoch_;
 }
 
 void CodeRegistry::MarkChanged(uintptr_t start, size_t length) {
@@ -167,27 +228,28 @@ void CodeRegistry::MarkChanged(uintptr_t start, size_t length) {
   }
 }
 
-const InternedEntry* CodeRegistry::Describe(VmId vm_id, uint64_t id,
-                                            std::span<const std::byte> note) {
+const CodeRegistry::Definition* CodeRegistry::Describe(
+    VmId vm_id, uint64_t id, std::span<const std::byte> note) {
   Vm& vm = VmOf(vm_id);
   tw_function function = {.size = sizeof(function)};
   if (vm.describer == Describer::kNone ||
       !host_.Describe(vm_id, vm.describer, id, note, function)) {
     return nullptr;
   }
-  const std::optional<FunctionInfo> info = CopyFunction(&function);
-  if (info) return KeepDescribed(vm, id, Intern(vm, *info));
+  std::optional<FunctionInfo> info = CopyFunction(&function);
+  if (info) return KeepDescribed(vm, id, Define(vm, *info));
   host_.OnMistake(kBadDescription);
   return nullptr;
 }
 
-const InternedEntry* CodeRegistry::KeepDescribed(Vm& vm, uint64_t id,
-                                                 EntryRef entry) {
+const CodeRegistry::Definition* CodeRegistry::KeepDescribed(
+    Vm& vm, uint64_t id, Definition definition) {
   if (vm.described.size() == kMaxDescribedFunctions) {
+    vm.has_dropped_any |= !vm.described_earlier.empty();
     vm.described_earlier = std::exchange(vm.described, {});
     host_.AskForNotesAgain();
   }
-  return (vm.described[id] = std::move(entry)).get();
+  return &(vm.described[id] = std::move(definition));
 }
 
 void CodeRegistry::ReadNotes(std::span<const std::byte> notes) {
@@ -205,17 +267,41 @@ void CodeRegistry::ReadNotes(std::span<const std::byte> notes) {
               });
 }
 
-const InternedEntry* CodeRegistry::FindFunction(VmId vm_id, uint64_t id) {
+const InternedEntry* CodeRegistry::FindFunction(VmId vm, uint64_t id) {
+  const Definition* definition = FindDefinition(vm, id);
+  return definition != nullptr ? definition->entry.get() : nullptr;
+}
+
+SourcePosition CodeRegistry::Locate(const RawFrame& frame) {
+  const Definition* definition = FindDefinition(frame.vm, frame.value);
+  if (definition == nullptr) return {};
+  const InternedEntry* entry = definition->entry.get();
+  if (definition->positions == nullptr) return {entry, frame.line};
+  const tw_position* row =
+      RowAt<tw_position>(*definition->positions, frame.line);
+  if (row == nullptr) return {entry};
+  return {entry, row->line, row->column};
+}
+
+const Code* CodeRegistry::FindCodeOf(VmId vm, uintptr_t start) const {
+  const CodeMap::Hit hit = code_.Find(start);
+  return hit.code != nullptr && hit.offset == 0 && (*hit.code)->vm == vm
+             ? hit.code->get()
+             : nullptr;
+}
+
+const CodeRegistry::Definition* CodeRegistry::FindDefinition(VmId vm_id,
+                                                             uint64_t id) {
   if (vm_id == VmId::kNone) {
     const auto found = pinned_functions_.find(id);
-    return found != pinned_functions_.end() ? found->second.get() : nullptr;
+    return found != pinned_functions_.end() ? &found->second : nullptr;
   }
   if (!HasVm(vm_id)) return nullptr;
   Vm& vm = VmOf(vm_id);
   for (const Functions* table :
        {&vm.functions, &vm.described, &vm.described_earlier}) {
     const auto found = table->find(id);
-    if (found != table->end()) return found->second.get();
+    if (found != table->end()) return &found->second;
   }
   return Describe(vm_id, id, {});
 }
@@ -246,10 +332,10 @@ CodeMap::Hit CodeRegistry::FindCode(const RawFrame& frame) const {
 
 RawFrame CodeRegistry::Pin(const RawFrame& frame) {
   if (frame.is_script()) {
-    const InternedEntry* entry = FindFunction(frame.vm, frame.value);
+    const Definition* definition = FindDefinition(frame.vm, frame.value);
     ++last_pin_;
-    if (entry != nullptr)
-      pinned_functions_.try_emplace(last_pin_, entry->shared_from_this());
+    if (definition != nullptr)
+      pinned_functions_.try_emplace(last_pin_, Definition(*definition));
     return {last_pin_, frame.line, VmId::kNone, frame.kind};
   }
   if (frame.kind != FrameKind::kNative) return frame;

@@ -36,6 +36,13 @@ class CodeRegistry {
 
   // Null if the VM cannot name the id.
   const InternedEntry* FindFunction(VmId vm, uint64_t id);
+  // For a script frame, whose `line` may be a bytecode offset. It has no entry
+  // likewise.
+  SourcePosition Locate(const RawFrame& frame);
+  // Null unless code of `vm` starts there.
+  const Code* FindCodeOf(VmId vm, uintptr_t start) const;
+  // As a mistake of `call`, unless the VM is still listing its code.
+  void ReportUnknownCode(VmId vm, const char* call, uintptr_t start);
   // For a native or a pinned frame.
   CodeMap::Hit FindCode(const RawFrame& frame) const;
   // Null for code outside every module.
@@ -59,15 +66,30 @@ class CodeRegistry {
   const EntryTable& entries() const { return entries_; }
 
  private:
-  using Functions = Map<uint64_t, EntryRef, "functions by id">;
+  // What is known of the function object at one address.
+  struct Object {
+    SharedId id = SharedId::kNone;
+    uint64_t likeness = 0;  // A hash of its name and place.
+    // An id that meant it has been retired, so another may have its address.
+    bool may_be_freed = false;
+  };
+  struct Definition {
+    EntryRef entry;
+    // These may be null.
+    std::shared_ptr<Object> object;
+    std::shared_ptr<const std::vector<tw_position>> positions;
+  };
+  using Functions = Map<uint64_t, Definition, "functions by id">;
 
   struct Vm {
     Describer describer = Describer::kNone;
-    Map<uintptr_t, SharedId, "function objects"> shared_ids;
+    Map<uintptr_t, std::shared_ptr<Object>, "function objects"> objects;
     Functions functions;
     // Nobody need retire these, so they are dropped a generation later.
     Functions described;
     Functions described_earlier;
+    bool has_dropped_any = false;
+    bool is_listing = false;
   };
 
   static constexpr int kBucketBits = 10;
@@ -86,9 +108,14 @@ class CodeRegistry {
   void ApplyOne(VmId vm, AddCode& event);
   void ApplyOne(VmId vm, const MoveCode& event);
   void ApplyOne(VmId vm, const RemoveCode& event);
-  void ApplyOne(VmId vm, const DefineFunction& event);
+  void ApplyOne(VmId vm, DefineFunction& event);
   void ApplyOne(VmId vm, const RetireFunction& event);
   void ApplyOne(VmId vm, const MoveObject& event);
+  void ApplyOne(VmId vm, const ForgetCode& event);
+  void ApplyOne(VmId vm, const SetListing& event);
+  void ForgetDescribed(Vm& vm);
+  void ForgetAll(VmId vm);
+  void MarkChanged(const Functions& functions);
 
   void MarkChanged(uintptr_t start, size_t length);
   void MarkAllChanged() { changed_at_.fill(++epoch_); }
@@ -96,10 +123,12 @@ class CodeRegistry {
     return Index(vm) < vms_.size() && vms_[Index(vm)];
   }
   Vm& VmOf(VmId vm) { return *vms_[Index(vm)]; }
-  EntryRef Intern(Vm& vm, const FunctionInfo& function);
-  const InternedEntry* Describe(VmId vm, uint64_t id,
-                                std::span<const std::byte> note);
-  const InternedEntry* KeepDescribed(Vm& vm, uint64_t id, EntryRef entry);
+  // Takes the positions out of `function`.
+  Definition Define(Vm& vm, FunctionInfo& function);
+  const Definition* FindDefinition(VmId vm, uint64_t id);
+  const Definition* Describe(VmId vm, uint64_t id,
+                             std::span<const std::byte> note);
+  const Definition* KeepDescribed(Vm& vm, uint64_t id, Definition definition);
 
   HostAccess& host_;
   EntryTable entries_;  // Before the others, since they refer to it.

@@ -6,6 +6,7 @@ EntryRef EntryTable::Intern(const FunctionInfo& function, SharedId shared_id) {
   InternedEntry wanted;
   wanted.shared_id = shared_id;
   wanted.line = function.line;
+  wanted.column = function.column;
   wanted.tag = function.tag;
   if (shared_id == SharedId::kNone) {
     wanted.name_prefix = FindText(function.prefix);
@@ -23,6 +24,7 @@ EntryRef EntryTable::Intern(const FunctionInfo& function, SharedId shared_id) {
   entry->resource_name = Retain(function.resource.c_str());
   entry->shared_id = shared_id;
   entry->line = function.line;
+  entry->column = function.column;
   entry->tag = function.tag;
   entries_.insert(entry.get());
   entry->serial = ++last_serial_;

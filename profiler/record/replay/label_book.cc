@@ -10,8 +10,8 @@ constexpr size_t kMaxLabelsOfOwner = 64;
 }  // namespace
 
 bool LabelBook::Apply(SetLabel change) {
-  const std::pair owner(change.owner.kind, change.owner.id);
-  Labels& labels = owners_[owner];
+  Owners& owners = kinds_[change.owner.kind];
+  Labels& labels = owners[change.owner.id];
   std::erase_if(labels, [&](const auto& label) {
     return !change.key || label.first == *change.key;
   });
@@ -19,26 +19,28 @@ bool LabelBook::Apply(SetLabel change) {
     if (labels.size() == kMaxLabelsOfOwner) return false;
     labels.emplace_back(std::move(*change.key), std::move(*change.value));
   }
-  if (labels.empty()) owners_.erase(owner);
+  if (labels.empty()) owners.erase(change.owner.id);
+  if (owners.empty()) kinds_.erase(change.owner.kind);
   return true;
 }
 
 void LabelBook::Repeat(EventSink sink) const {
-  for (const auto& [owner, labels] : owners_) {
-    for (const auto& [key, value] : labels) {
-      sink({VmId::kNone, SetLabel{{owner.first, owner.second}, key, value}});
+  for (const auto& [kind, owners] : kinds_) {
+    for (const auto& [id, labels] : owners) {
+      for (const auto& [key, value] : labels) {
+        sink({VmId::kNone, SetLabel{{kind, id}, key, value}});
+      }
     }
   }
 }
 
 void LabelBook::RemoveCoroutinesOf(VmId vm) {
-  erase_if(owners_,
-           [vm](const auto& row) { return row.first.first == Index(vm); });
+  kinds_.erase(uint64_t{Index(vm)});
 }
 
 std::span<const LabelView> LabelBook::Find(std::span<const LabelOwner> inner,
                                            uint64_t thread_serial) {
-  if (owners_.empty()) return {};
+  if (kinds_.empty()) return {};
   found_.clear();
   for (const LabelOwner owner : inner) Gather(owner);
   Gather({LabelOwner::kThread, thread_serial});
@@ -46,8 +48,10 @@ std::span<const LabelView> LabelBook::Find(std::span<const LabelOwner> inner,
 }
 
 void LabelBook::Gather(LabelOwner owner) {
-  const auto row = owners_.find(std::pair(owner.kind, owner.id));
-  if (row == owners_.end()) return;
+  const auto owners = kinds_.find(owner.kind);
+  if (owners == kinds_.end()) return;
+  const auto row = owners->second.find(owner.id);
+  if (row == owners->second.end()) return;
   for (const auto& label : row->second) {
     const auto same_key = [&](LabelView view) {
       return view.key == label.first;

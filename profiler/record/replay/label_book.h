@@ -32,7 +32,8 @@ class LabelBook {
 
   void Gather(LabelOwner owner);
 
-  Map<std::pair<uint64_t, uint64_t>, Labels, "labels by owner"> owners_;
+  using Owners = Map<uint64_t, Labels, "labels by owner">;
+  Map<uint64_t, Owners, "label owners by kind"> kinds_;
   std::vector<LabelView> found_;
 };
 

@@ -51,6 +51,11 @@ void Replayer::Settle(SharedCounts& counts, bool is_final) {
     CheckMemoryAfter(kRowsBetweenMemoryChecks);
   });
   counts.MoveInto(counts_);
+  if (counts_[Count::kStrayAddresses] != 0) {
+    host_.OnMistake(
+        "tw_walk_frame: stack_address is not on the thread's stack");
+    counts.MoveInto(counts_);
+  }
   for (Session* session : sessions_) session->AddCounts(counts_);
   counts_ = {};
 }
@@ -198,6 +203,19 @@ void Replayer::ApplyOne(VmId, const AddWarning& event) {
 }
 
 void Replayer::ApplyOne(VmId, const LogCode& event) { host_.OnCodeLog(event); }
+
+void Replayer::ApplyOne(VmId vm, const DeoptimizeCode& event) {
+  const Code* code = registry_.FindCodeOf(vm, event.start);
+  if (code == nullptr)
+    return registry_.ReportUnknownCode(vm, "tw_code_deoptimized", event.start);
+  if (sessions_.empty()) return;
+  const ThreadIdentity& thread = threads_.Identify(event.thread, event.time_ns);
+  for (Session* session : sessions_) {
+    session->AddDeoptimization(thread, *code->entry, event.reason,
+                               event.time_ns);
+  }
+  CheckMemoryAfter(1 + event.reason.size() / 64);
+}
 
 void Replayer::AddToSessions(Tick tick) {
   if (sessions_.empty()) return;

@@ -62,6 +62,7 @@ class Replayer {
   void ApplyOne(VmId vm, const FreeBlock& event);
   void ApplyOne(VmId vm, const AddWarning& event);
   void ApplyOne(VmId vm, const LogCode& event);
+  void ApplyOne(VmId vm, const DeoptimizeCode& event);
   void AddToSessions(Tick tick);
   // `rows` is the most that the last piece of work can have added.
   void CheckMemoryAfter(size_t rows);

@@ -36,6 +36,8 @@ enum class Count : uint8_t {
   kOverLimit,
   kMarkersDropped,
   kMistakes,
+  kStrayAddresses,
+  kDeoptimizationsDropped,
   kEventsDropped,
   kDamagedRecords,
   kStrangers,

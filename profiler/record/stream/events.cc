@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "profiler/record/stream/sized.h"
+
 namespace tickwell {
 namespace {
 
@@ -115,7 +117,8 @@ struct IsSound {
     return std::visit(*this, event);
   }
   bool operator()(const FunctionInfo& function) const {
-    return function.tag <= CodeTag::kStub;
+    return function.tag <= CodeTag::kStub &&
+           std::ranges::is_sorted(function.positions, {}, &tw_position::offset);
   }
   bool operator()(const AddVm& event) const {
     return event.describer <= Describer::kCPython;
@@ -125,7 +128,9 @@ struct IsSound {
       if (code.inlined[i].caller > i || !(*this)(code.inlined[i].function))
         return false;
     }
-    return code.start + code.length > code.start && (*this)(code.function) &&
+    return code.start + code.length > code.start &&
+           (code.columns.empty() || code.columns.size() == code.lines.size()) &&
+           (*this)(code.function) &&
            std::ranges::is_sorted(code.lines, {}, &tw_line::offset) &&
            std::ranges::all_of(code.lines, [&](const tw_line& row) {
              return row.inlined <= code.inlined.size();
@@ -142,6 +147,9 @@ struct IsSound {
     return start_ns >= 0 && start_ns <= marker.end_ns &&
            marker.end_ns <= kLatestTimeNs;
   }
+  bool operator()(const DeoptimizeCode& event) const {
+    return event.time_ns >= 0 && event.time_ns <= kLatestTimeNs;
+  }
   bool operator()(const LogCode& event) const {
     return event.log <= preload::CodeLog::kCopies;
   }
@@ -149,18 +157,26 @@ struct IsSound {
 
 }  // namespace
 
-std::optional<FunctionInfo> CopyFunction(const tw_function* function) {
-  if (function == nullptr || function->size < sizeof(tw_function) ||
-      function->name == nullptr || function->tag > TW_TAG_STUB) {
+std::optional<FunctionInfo> CopyFunction(const tw_function* given) {
+  const std::optional<tw_function> function =
+      given != nullptr ? CopySized(given) : std::nullopt;
+  if (!function || function->name == nullptr || function->tag > TW_TAG_STUB ||
+      (function->positions == nullptr && function->position_count != 0)) {
     return std::nullopt;
   }
-  const auto text = [](const char* given) { return given ? given : ""; };
-  return FunctionInfo{.prefix = text(function->prefix),
-                      .name = function->name,
-                      .resource = text(function->resource),
-                      .line = function->line,
-                      .tag = static_cast<CodeTag>(function->tag),
-                      .object = function->object};
+  const auto text = [](const char* maybe) { return maybe ? maybe : ""; };
+  FunctionInfo info = {
+      .prefix = text(function->prefix),
+      .name = function->name,
+      .resource = text(function->resource),
+      .line = function->line,
+      .tag = static_cast<CodeTag>(function->tag),
+      .object = function->object,
+      .column = function->column,
+      .positions = {function->positions,
+                    function->positions + function->position_count}};
+  if (!IsSound()(info)) return std::nullopt;
+  return info;
 }
 
 std::string EncodeEvent(const Event& event) {

@@ -43,9 +43,11 @@ struct AddCode {
   std::string tier;
   std::vector<tw_line> lines;
   std::vector<Inlined> inlined;
+  std::vector<uint32_t> columns;  // One for each line, or none.
 
   static auto Fields(auto& e) {
-    return std::tie(e.start, e.length, e.function, e.tier, e.lines, e.inlined);
+    return std::tie(e.start, e.length, e.function, e.tier, e.lines, e.inlined,
+                    e.columns);
   }
 };
 struct MoveCode {
@@ -72,8 +74,21 @@ struct MoveObject {
   uintptr_t from;
   uintptr_t to;  // Zero if it was freed.
 };
-using CodeEvent = std::variant<AddVm, RemoveVm, AddCode, MoveCode, RemoveCode,
-                               DefineFunction, RetireFunction, MoveObject>;
+// Nothing records any more, so the runtime may stop reporting.
+struct ForgetCode {
+  bool forgets_definitions = false;  // Besides the answers of `describe`.
+
+  static auto Fields(auto& e) { return std::tie(e.forgets_definitions); }
+};
+// Until a VM has listed its code, it may move and remove code that is unknown.
+struct SetListing {
+  bool is_listing = false;
+
+  static auto Fields(auto& e) { return std::tie(e.is_listing); }
+};
+using CodeEvent =
+    std::variant<AddVm, RemoveVm, AddCode, MoveCode, RemoveCode, DefineFunction,
+                 RetireFunction, MoveObject, ForgetCode, SetListing>;
 
 inline constexpr uint32_t kMaxVmStates = 255;
 // The names of TW_STATE_*.
@@ -109,6 +124,17 @@ struct AddMarker {
     return std::tie(e.thread, e.name, e.detail, e.start_ns, e.end_ns);
   }
 };
+struct DeoptimizeCode {
+  uintptr_t start = 0;
+  std::string reason;
+  ThreadKey thread;
+  int64_t time_ns = 0;
+
+  static auto Fields(auto& e) {
+    return std::tie(e.start, e.reason, e.thread, e.time_ns);
+  }
+};
+
 struct FreeBlock {
   uint64_t serial;
 };
@@ -127,14 +153,15 @@ struct LogCode {
 struct Event {
   VmId vm = VmId::kNone;
   std::variant<CodeEvent, DefineVmState, SetLabel, NameThread, AddMarker,
-               FreeBlock, AddWarning, LogCode>
+               FreeBlock, AddWarning, LogCode, DeoptimizeCode>
       what;
 
   static auto Fields(auto& e) { return std::tie(e.vm, e.what); }
 };
 
 inline constexpr char kBadDescription[] =
-    "describe: the function has no name, or an unknown tag";
+    "describe: the function has no name, an unknown tag, or positions that are "
+    "out of order";
 // Empty if `function` is not a valid description.
 std::optional<FunctionInfo> CopyFunction(const tw_function* function);
 

@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <string>
 #include <tuple>
+#include <vector>
+
+#include "tickwell/tickwell.h"
 
 namespace tickwell {
 
@@ -18,9 +21,12 @@ struct FunctionInfo {
   uint32_t line = 0;
   CodeTag tag = CodeTag::kFunction;
   uintptr_t object = 0;
+  uint32_t column = 0;
+  std::vector<tw_position> positions;
 
   static auto Fields(auto& f) {
-    return std::tie(f.prefix, f.name, f.resource, f.line, f.tag, f.object);
+    return std::tie(f.prefix, f.name, f.resource, f.line, f.tag, f.object,
+                    f.column, f.positions);
   }
 };
 

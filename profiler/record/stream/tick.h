@@ -33,6 +33,8 @@ enum class Remark : uint8_t {
   kWaitingForCpu,
   kUnknown,
   kOverLimit,
+  kCollectingGarbage,
+  kCompiling,
 };
 
 struct RawFrame {

@@ -33,7 +33,8 @@ constexpr CountText kCountTexts[] = {
      "native stacks that could not be followed to their root; they are under "
      "[incomplete]"},
     {Count::kShadowStackFull, "shadow_stack_full",
-     "stacks whose leaf end did not fit the shadow stack"},
+     "stacks deeper than the shadow stack; the frames left out show as "
+     "[truncated]"},
     {Count::kWalkerDeclined, "walker_declined",
      "samples without script frames because the VM's stack could not be read"},
     {Count::kSafepointMissed, "safepoint_missed",
@@ -56,6 +57,12 @@ constexpr CountText kCountTexts[] = {
     {Count::kMistakes, "embedder_mistakes",
      "wrong calls by the runtime, such as an unbalanced pop or a move of "
      "unknown code"},
+    {Count::kStrayAddresses, "stray_stack_addresses",
+     "frames that a walker placed outside the thread's stack; they are shown "
+     "with the frame that they called"},
+    {Count::kDeoptimizationsDropped, "deoptimizations_dropped",
+     "deoptimizations left out of the list, which holds 1,000 pairs of "
+     "function and reason"},
     {Count::kEventsDropped, "events_dropped",
      "reports of code, labels or markers dropped because the collector fell "
      "behind; some names may be missing"},

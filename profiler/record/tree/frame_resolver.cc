@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "profiler/model/naming.h"
+
 namespace tickwell {
 namespace {
 
@@ -12,9 +14,9 @@ constexpr size_t kMaxCodeSlots = 1 << 13;
 constexpr size_t kMaxInlinedFrames = 1 << 16;
 constexpr size_t kMaxRememberedEntries = 1 << 16;
 
-constexpr const char* kRemarkNames[] = {"[truncated]", "[incomplete]",
-                                        "[blocked]",   "[waiting for CPU]",
-                                        "[unknown]",   "[over limit]"};
+constexpr const char* kRemarkNames[] = {
+    "[truncated]", "[incomplete]", "[blocked]",           "[waiting for CPU]",
+    "[unknown]",   "[over limit]", kGarbageCollectorName, kCompilerName};
 
 FunctionKind KindOf(CodeTag tag) {
   if (tag == CodeTag::kFunction) return FunctionKind::kScript;
@@ -90,12 +92,12 @@ FrameResolver::Resolved FrameResolver::Refresh(const RawFrame& frame,
   if (frame.kind == FrameKind::kRemark) {
     resolved.frame = ResolveRemark(static_cast<Remark>(frame.value));
   } else if (frame.is_script()) {
-    const InternedEntry* entry = registry_.FindFunction(frame.vm, frame.value);
-    if (entry == nullptr) {  // Not kept, since a note may yet come.
+    const SourcePosition at = registry_.Locate(frame);
+    if (at.entry == nullptr) {  // Not kept, since a note may yet come.
       ++counts_[Count::kUnnamedFrames];
       return {ResolveRemark(Remark::kUnknown)};
     }
-    resolved.frame = ResolveScript(frame, *entry);
+    resolved.frame = ResolveScript(frame, at);
   } else if (const std::optional<FrameId> known = ResolveInCachedCode(frame)) {
     resolved.frame = *known;
   } else if (const CodeMap::Hit hit = registry_.FindCode(frame); hit.code) {
@@ -117,13 +119,16 @@ std::optional<FrameId> FrameResolver::ResolveInCachedCode(
       code.epoch <= registry_.ChangedAt(frame)) {
     return std::nullopt;
   }
-  const tw_line row =
-      LineAt({code.lines, code.line_count}, frame.value - code.start);
-  if (row.inlined != 0) return std::nullopt;
-  return profile_.frames.Intern({.function = code.function,
-                                 .line = row.line,
-                                 .category = code.category,
-                                 .subcategory = code.subcategory});
+  const tw_line* row =
+      RowAt<tw_line>({code.lines, code.line_count}, frame.value - code.start);
+  if (row != nullptr && row->inlined != 0) return std::nullopt;
+  const bool has_column = row != nullptr && code.columns != nullptr;
+  return profile_.frames.Intern(
+      {.function = code.function,
+       .line = row != nullptr ? row->line : 0,
+       .category = code.category,
+       .column = has_column ? FrameColumn(code.columns[row - code.lines]) : 0,
+       .subcategory = code.subcategory});
 }
 
 void FrameResolver::CacheCode(const RawFrame& raw, const CodeMap::Hit& hit,
@@ -140,6 +145,7 @@ void FrameResolver::CacheCode(const RawFrame& raw, const CodeMap::Hit& hit,
   CodeSlotOf(raw.value) = {raw.value - hit.offset,
                            registry_.epoch() + 1,
                            code.lines.data(),
+                           code.columns.empty() ? nullptr : code.columns.data(),
                            static_cast<uint32_t>(code.length),
                            static_cast<uint32_t>(code.lines.size()),
                            frame.function,
@@ -148,14 +154,15 @@ void FrameResolver::CacheCode(const RawFrame& raw, const CodeMap::Hit& hit,
 }
 
 FrameId FrameResolver::ResolveScript(const RawFrame& frame,
-                                     const InternedEntry& entry) {
+                                     const SourcePosition& at) {
   const Category category =
       frame.kind == FrameKind::kCompiledScript ? Category::kJit
-      : entry.tag == CodeTag::kFunction        ? Category::kInterpreter
+      : at.entry->tag == CodeTag::kFunction    ? Category::kInterpreter
                                                : Category::kNative;
-  return profile_.frames.Intern({.function = FunctionOf(entry),
-                                 .line = frame.line,
-                                 .category = category});
+  return profile_.frames.Intern({.function = FunctionOf(*at.entry),
+                                 .line = at.line,
+                                 .category = category,
+                                 .column = FrameColumn(at.column)});
 }
 
 FrameResolver::Resolved FrameResolver::ResolveCode(const Code& code,
@@ -175,6 +182,7 @@ FrameResolver::Resolved FrameResolver::ResolveCode(const Code& code,
   for (const SourcePosition& position : positions_) {
     frame.function = FunctionOf(*position.entry);
     frame.line = position.line;
+    frame.column = FrameColumn(position.column);
     const FrameId id = profile_.frames.Intern(frame);
     if (frame.is_inlined) {
       inlined_.push_back(id);
@@ -247,7 +255,9 @@ FrameId FrameResolver::ResolveRemark(Remark remark) {
       {.function = profile_.functions.Intern(
            {.name = profile_.strings.Intern(kRemarkNames[Index(remark)]),
             .kind = FunctionKind::kBuiltin}),
-       .category = off_cpu ? Category::kIdle : Category::kOther});
+       .category = off_cpu                                ? Category::kIdle
+                   : remark == Remark::kCollectingGarbage ? Category::kGc
+                                                          : Category::kOther});
 }
 
 FunctionId FrameResolver::FunctionOf(const InternedEntry& entry) {
@@ -268,7 +278,8 @@ FunctionId FrameResolver::FunctionOf(const InternedEntry& entry) {
               : std::string_view(std::string(entry.name_prefix) + entry.name)),
       .kind = KindOf(entry.tag),
       .file = profile_.strings.Intern(entry.resource_name),
-      .line = entry.line};
+      .line = entry.line,
+      .column = entry.column};
   function.resource = profile_.resources.Intern({.name = function.file});
   const FunctionId first = profile_.functions.Intern(function);
   if (!is_shared) return functions_by_serial_[entry.serial] = first;

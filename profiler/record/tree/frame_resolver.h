@@ -77,6 +77,7 @@ class FrameResolver {
     uintptr_t start;
     uint64_t epoch;  // As in a Slot.
     const tw_line* lines;
+    const uint32_t* columns;  // May be null.
     uint32_t length;
     uint32_t line_count;
     FunctionId function;
@@ -117,7 +118,7 @@ class FrameResolver {
   bool IsKnown(const RawFrame& frame);
   bool IsKnown(const InternedEntry& entry) const;
   Resolved Refresh(const RawFrame& frame, Slot& slot);
-  FrameId ResolveScript(const RawFrame& frame, const InternedEntry& entry);
+  FrameId ResolveScript(const RawFrame& frame, const SourcePosition& at);
   Resolved ResolveCode(const Code& code, size_t offset);
   FrameId ResolveNative(const RawFrame& raw);
   KnownModule KnowModule(const HostModule& module);

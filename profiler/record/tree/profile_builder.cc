@@ -5,6 +5,18 @@
 #include "profiler/record/tree/memory_estimate.h"
 
 namespace tickwell {
+namespace {
+
+std::optional<RawFrame> FrameOfState(const Tick& tick) {
+  const uint32_t state = tick.header.vm_state;
+  if (state != TW_STATE_GC && state != TW_STATE_COMPILER) return std::nullopt;
+  return RemarkFrame(state == TW_STATE_GC ? Remark::kCollectingGarbage
+                                          : Remark::kCompiling,
+                     0)
+      .raw;
+}
+
+}  // namespace
 
 ProfileBuilder::ProfileBuilder(CodeRegistry& registry,
                                const VmStateNames& vm_states, Counts& counts,
@@ -32,9 +44,13 @@ void ProfileBuilder::Rename(const Lane& lane, const std::string& name) {
 }
 
 Sample ProfileBuilder::Intern(Lane& lane, const Tick& tick) {
+  const std::optional<RawFrame> state = FrameOfState(tick);
   if (!is_frozen()) {
     lane.last_stack = lane.path.Add(tick.frames, registry_.epoch(), resolver_);
-    return Describe(lane.last_stack, tick);
+    return Describe(
+        state ? resolver_.Push(lane.last_stack, resolver_.Resolve(*state))
+              : lane.last_stack,
+        tick);
   }
   resolver_.Trim();
   std::optional<StackId> stack = StackId::kEmpty;
@@ -42,6 +58,7 @@ Sample ProfileBuilder::Intern(Lane& lane, const Tick& tick) {
     stack = resolver_.Follow(*stack, tick.frames[i]);
   }
   lane.last_stack = stack.value_or(*over_limit_);
+  if (stack && state) stack = resolver_.Follow(*stack, *state);
   return DescribeIfKnown(lane, stack, tick);
 }
 

@@ -1,5 +1,7 @@
 #include "profiler/record/tree/session.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -12,6 +14,8 @@ namespace tickwell {
 namespace {
 
 constexpr int64_t kLongestBlockedRowNs = 100'000'000;
+// A live file repeats the list at each flush.
+constexpr size_t kMaxDeoptimizations = 1000;
 
 // In binary fractions, so that a free cancels its allocation exactly.
 double ObjectsOf(const SampledBlock& block) {
@@ -148,6 +152,33 @@ void Session::AddMarker(const ThreadIdentity& thread, std::string_view name,
   Marker times = {.start_ns = SinceStart(start_ns.value_or(end_ns))};
   if (start_ns) times.end_ns = SinceStart(end_ns);
   builder_.AddMarker(TrackOf(thread).lane.thread, name, detail, times);
+}
+
+void Session::AddDeoptimization(const ThreadIdentity& thread,
+                                const CodeEntry& function,
+                                const std::string& reason, int64_t time_ns) {
+  Deoptimization row = {std::string(function.name_prefix) + function.name,
+                        function.resource_name,
+                        function.line,
+                        function.column,
+                        reason,
+                        1};
+  AddMarker(
+      thread, "deoptimized",
+      fmt::format("{} ({}:{}): {}", row.function, row.file, row.line, reason),
+      std::nullopt, time_ns);
+  std::vector<Deoptimization>& rows = builder_.recording().deoptimizations;
+  const auto known =
+      std::ranges::find_if(rows, [&](const Deoptimization& other) {
+        return other.line == row.line && other.key() == row.key();
+      });
+  if (known != rows.end()) {
+    ++known->count;
+  } else if (rows.size() < kMaxDeoptimizations) {
+    rows.push_back(std::move(row));
+  } else {
+    ++counts_[Count::kDeoptimizationsDropped];
+  }
 }
 
 void Session::Rename(const ThreadIdentity& thread) {

@@ -55,6 +55,9 @@ class Session {
                  std::string_view detail, std::optional<int64_t> start_ns,
                  int64_t end_ns);
 
+  void AddDeoptimization(const ThreadIdentity& thread,
+                         const CodeEntry& function, const std::string& reason,
+                         int64_t time_ns);
   // For the threads that come from now on.
   void NameProcess(const std::string& name) { options_.process_name = name; }
   void Rename(const ThreadIdentity& thread);

@@ -29,11 +29,19 @@ typedef struct tw_crash_options {
  *
  * `options` may be null. A second call replaces them. Also does
  * tw_crash_prepare_thread. */
-tw_status tw_crash_handler_install(const tw_crash_options* options);
+TW_API tw_status tw_crash_handler_install(const tw_crash_options* options);
 
 /* Lets an overflow of the calling thread's stack be reported, by giving it an
  * alternate signal stack if it has none. Other crashes need no such call. */
-tw_status tw_crash_prepare_thread(void);
+TW_API tw_status tw_crash_prepare_thread(void);
+
+#ifdef TICKWELL_DISABLED
+TW_API tw_status tw_crash_handler_install(const tw_crash_options* options) {
+  (void)options;
+  return TW_OK;
+}
+TW_API tw_status tw_crash_prepare_thread(void) { return TW_OK; }
+#endif
 
 #ifdef __cplusplus
 }

@@ -11,7 +11,9 @@
 
 #include "tickwell/tickwell.h"
 
-#if defined(TICKWELL_STATS) ? TICKWELL_STATS + 0 : !defined(NDEBUG)
+#if defined(TICKWELL_DISABLED)
+#define TW_STATS_ENABLED 0
+#elif defined(TICKWELL_STATS) ? TICKWELL_STATS + 0 : !defined(NDEBUG)
 #define TW_STATS_ENABLED 1
 #else
 #define TW_STATS_ENABLED 0
@@ -26,14 +28,25 @@ enum { TW_STATS_TEXT = 0, TW_STATS_JSON = 1 };
 /* Calls `write` once with the whole dump. `text` ends with a zero byte, which
  * `size` leaves out, and is valid only during the call.
  * Returns TW_INVALID_ARGUMENT for another format, or if `write` is null. */
-tw_status tw_stats_dump(int format,
-                        void (*write)(void* user, const char* text,
-                                      size_t size),
-                        void* user);
+TW_API tw_status tw_stats_dump(int format,
+                               void (*write)(void* user, const char* text,
+                                             size_t size),
+                               void* user);
 
 /* Makes the library's own tables count, each from its next allocation on. Code
  * that keeps statistics and includes this header calls it as it is loaded. */
-void tw_stats_enable(void);
+TW_API void tw_stats_enable(void);
+
+#ifdef TICKWELL_DISABLED
+TW_API tw_status tw_stats_dump(int format,
+                               void (*write)(void* user, const char* text,
+                                             size_t size),
+                               void* user) {
+  (void)format, (void)write, (void)user;
+  return TW_UNAVAILABLE;
+}
+TW_API void tw_stats_enable(void) {}
+#endif
 
 /* A runtime's own table reports through the next five calls. Without
  * statistics they compile to nothing, and need no library.

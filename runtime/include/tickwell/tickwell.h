@@ -7,13 +7,19 @@
  *
  * A struct that starts with its own size may gain fields in later releases.
  * Zero it, set `size` to its sizeof, and then set the fields that you need:
- * zero is always the default. */
+ * zero is always the default.
+ *
+ * With -DTICKWELL_DISABLED, on any system, every call is inline and does
+ * nothing, and no library is needed. tw_profile_start and the calls that read a
+ * profile then return TW_UNAVAILABLE, and the rest succeed. */
 
 #ifndef TICKWELL_TICKWELL_H_
 #define TICKWELL_TICKWELL_H_
 
 #include <stddef.h>
 #include <stdint.h>
+
+#include "internal/linkage.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,7 +28,7 @@ extern "C" {
 #define TW_VERSION "0.1.0"
 
 /* The TW_VERSION that the library was built with. */
-const char* tw_version(void);
+TW_API const char* tw_version(void);
 
 typedef enum tw_status {
   TW_OK = 0,
@@ -34,13 +40,13 @@ typedef enum tw_status {
 } tw_status;
 
 /* Why this thread's latest failed call failed. Valid until its next one. */
-const char* tw_last_error(void);
+TW_API const char* tw_last_error(void);
 
 /* Has `handler` told of mistakes that no status can report, such as a pop of an
  * empty stack or a move of unknown code. It may run on the collector's thread,
  * and must not call Tickwell. Running profiles count mistakes in any case. */
-void tw_on_mistake(void (*handler)(void* user, const char* message),
-                   void* user);
+TW_API void tw_on_mistake(void (*handler)(void* user, const char* message),
+                          void* user);
 
 /* ---- Profiles ---------------------------------------------------------- */
 
@@ -115,32 +121,63 @@ typedef struct tw_profile_options {
 
 /* Starts sampling every thread of the process. `options` may be null. In a
  * forked child, the parent's profiles are stopped and leave its files alone. */
-tw_status tw_profile_start(const tw_profile_options* options,
-                           tw_profile** profile);
+TW_API tw_status tw_profile_start(const tw_profile_options* options,
+                                  tw_profile** profile);
 
 /* Stopping a stopped profile does nothing. Returns TW_IO_ERROR if the file at
  * `path` is incomplete; the profile is stopped all the same. */
-tw_status tw_profile_stop(tw_profile* profile);
+TW_API tw_status tw_profile_stop(tw_profile* profile);
 
 /* Makes a stopped copy of all that `profile` has recorded so far. */
-tw_status tw_profile_snapshot(tw_profile* profile, tw_profile** snapshot);
+TW_API tw_status tw_profile_snapshot(tw_profile* profile,
+                                     tw_profile** snapshot);
 
-/* Writes all that has been recorded so far, atomically. `format` is "tw",
- * "folded", "pprof" or "firefox"; null chooses by the extension of `path`
- * (.folded, .pb.gz or .pprof, .json), and "tw" for any other. */
-tw_status tw_profile_save(tw_profile* profile, const char* path,
-                          const char* format);
+/* The formats, as `tickwell convert` and `tickwell report` write them. A static
+ * link takes in each of the last five only if the program calls its function.
+ */
+typedef struct tw_format tw_format;
+TW_API const tw_format* tw_format_tw(void);         /* .tw */
+TW_API const tw_format* tw_format_folded(void);     /* .folded */
+TW_API const tw_format* tw_format_pprof(void);      /* .pb.gz, .pprof */
+TW_API const tw_format* tw_format_firefox(void);    /* .json */
+TW_API const tw_format* tw_format_cpuprofile(void); /* .cpuprofile */
+TW_API const tw_format* tw_format_speedscope(void); /* .speedscope.json */
+TW_API const tw_format* tw_format_html(
+    void); /* .html, with the sampled sources */
+TW_API const tw_format* tw_format_svg(void);  /* .svg, a flame graph */
+TW_API const tw_format* tw_format_text(void); /* .txt, the report */
+
+/* These three write all that has been recorded so far, with native frames named
+ * from the symbol tables of their binaries. If one fails, the profile is kept.
+ *
+ * A file is replaced atomically, and gzipped if `path` ends in ".gz". The path
+ * "-" is standard output. */
+TW_API tw_status tw_profile_save_as(tw_profile* profile,
+                                    const tw_format* format, const char* path);
+
+/* `format` is a name such as "folded"; null chooses by the extension of `path`,
+ * and "tw" for an unknown one. Returns TW_UNAVAILABLE for a format that has not
+ * been linked in. */
+TW_API tw_status tw_profile_save(tw_profile* profile, const char* path,
+                                 const char* format);
+
+/* Gives the bytes to `write`, in one piece or more, on the calling thread and
+ * outside every lock. Any status of its but TW_OK ends the call, and is
+ * returned. */
+TW_API tw_status tw_profile_write(
+    tw_profile* profile, const tw_format* format,
+    tw_status (*write)(void* user, const void* bytes, size_t size), void* user);
 
 /* Stops the profile if it is running, and frees it. Accepts null. */
-void tw_profile_free(tw_profile* profile);
+TW_API void tw_profile_free(tw_profile* profile);
 
 /* Moves the ticks taken so far into the running profiles. */
-tw_status tw_drain(void);
+TW_API tw_status tw_drain(void);
 
 /* Has the collector complete every running profile's file, for a process that
  * is about to exec or die. Recording goes on. Signal-safe. Returns
  * TW_UNAVAILABLE if that has not happened within `timeout_ms`. */
-tw_status tw_flush(uint32_t timeout_ms);
+TW_API tw_status tw_flush(uint32_t timeout_ms);
 
 /* The library's thread gets in the way of a few calls: glibc aborts a change of
  * user or group that fails on one thread, and unshare and setns may refuse a
@@ -150,8 +187,8 @@ tw_status tw_flush(uint32_t timeout_ms);
  * on the timer, as with TW_PROFILE_NO_THREAD. It stays that way if
  * tw_collector_resume returns TW_UNAVAILABLE, as it does after
  * unshare(CLONE_NEWPID). That returns TW_CONFLICT if there is no pause. */
-tw_status tw_collector_pause(void);
-tw_status tw_collector_resume(void);
+TW_API tw_status tw_collector_pause(void);
+TW_API tw_status tw_collector_resume(void);
 
 /* ---- Call trees: owned by the profile, and valid until it is freed ------ */
 
@@ -177,6 +214,12 @@ typedef struct tw_node {
   const struct tw_node* next_sibling;
   const tw_line_ticks* lines; /* Self time by line, ascending. */
   size_t line_count;
+  /* For native code: its binary's path, and the link-time address of one of the
+   * instructions that were sampled, as addr2line takes it. Otherwise "" and 0.
+   */
+  const char* module;
+  uint64_t offset;
+  uint32_t column; /* Where it is defined, or 0. */
 } tw_node;
 
 typedef struct tw_thread_tree {
@@ -197,8 +240,10 @@ typedef struct tw_counter {
 
 /* Both need a stopped profile or a snapshot. `*first` is null if the list is
  * empty. Counters say what was lost or cut. */
-tw_status tw_profile_trees(tw_profile* profile, const tw_thread_tree** first);
-tw_status tw_profile_counters(tw_profile* profile, const tw_counter** first);
+TW_API tw_status tw_profile_trees(tw_profile* profile,
+                                  const tw_thread_tree** first);
+TW_API tw_status tw_profile_counters(tw_profile* profile,
+                                     const tw_counter** first);
 
 /* ---- Threads ------------------------------------------------------------ */
 
@@ -217,18 +262,17 @@ typedef struct tw_thread {
 
 /* The calling thread, valid until it exits; null if memory is short. Threads
  * are found without this, but up to 100 ms after they start. */
-tw_thread* tw_thread_current(void);
+TW_API tw_thread* tw_thread_current(void);
 
 /* Names the calling thread in profiles. The default is the system's name. */
-tw_status tw_thread_set_name(const char* name);
+TW_API tw_status tw_thread_set_name(const char* name);
 
 /* Gives a state of the runtime's own a number. There may be 250 of them. */
-tw_status tw_vm_state_define(const char* name, uint32_t* state);
+TW_API tw_status tw_vm_state_define(const char* name, uint32_t* state);
 
-/* Samples keep the state that their thread was in. Signal-safe. */
-static inline void tw_set_vm_state(tw_thread* thread, uint32_t state) {
-  if (thread) thread->vm_state = state;
-}
+/* Samples keep the state that their thread was in. Those in TW_STATE_GC and
+ * TW_STATE_COMPILER end in a frame that says so. Signal-safe. */
+TW_INLINE void tw_set_vm_state(tw_thread* thread, uint32_t state);
 
 /* ---- VMs and their functions -------------------------------------------- */
 
@@ -241,8 +285,17 @@ enum {
   TW_TAG_STUB = 2      /* The runtime's own, and shown as native code. */
 };
 
+/* The source position of the bytecode from `offset` up to the next row's. */
+typedef struct tw_position {
+  uint32_t offset;
+  uint32_t line;
+  uint32_t column; /* From 1, or 0. */
+} tw_position;
+
 /* Two descriptions are one function if their tags are equal and they have the
- * same `object` or, having none, the same prefix, name, resource and line. */
+ * same `object` or, having none, the same prefix, name, resource, line and
+ * column. Once an object's function has been retired, another name or place for
+ * that object is another function. */
 typedef struct tw_function {
   size_t size;
   const char* name;
@@ -251,6 +304,11 @@ typedef struct tw_function {
   uint32_t line;        /* Where it is defined, from 1. */
   uint32_t tag;         /* TW_TAG_* */
   uintptr_t object;     /* The address of the runtime's function object. */
+  uint32_t column;      /* Where it is defined, from 1. */
+  /* By ascending offset, and copied. With these, the `line` of each of its
+   * frames is a bytecode offset, which is looked up after the tick. */
+  const tw_position* positions;
+  size_t position_count;
 } tw_function;
 
 typedef enum tw_walk_result {
@@ -269,12 +327,16 @@ enum {
   TW_VM_EVERY_THREAD = 1,
   /* Promises that while a thread runs the VM, no other thread unmaps what its
    * walker reads. tw_walk_read is then cheaper. */
-  TW_VM_PRIVATE_MEMORY = 2
+  TW_VM_PRIVATE_MEMORY = 2,
+  /* Marks the interpreter's own native frames, which reports fold away: those
+   * from the one that holds a stack's outermost frame to the leaf, if they are
+   * in the same binary as that one. */
+  TW_VM_FOLD_NATIVE = 4
 };
 
 typedef struct tw_vm_options {
   size_t size;
-  void* user; /* Passed to both callbacks. */
+  void* user; /* Passed to the callbacks. */
 
   /* Lists the frames of a stack with tw_walk_frame. `context` is that stack's.
    * It must be signal-safe, and may use 64 KB of stack. In wall mode it also
@@ -295,31 +357,46 @@ typedef struct tw_vm_options {
                   tw_function* function);
 
   uint32_t flags; /* TW_VM_* */
+
+  /* Gives tw_function_define and tw_code_add all that the VM has now, or has
+   * the VM do so soon. It runs outside every lock, on a thread that calls
+   * tw_profile_start, and in tw_vm_create if something is recording already, as
+   * `tickwell record` is. It must not destroy its VM.
+   *
+   * Tickwell keeps this VM's functions and code only while tw_is_recording. At
+   * other times the runtime need report nothing. */
+  void (*list)(void* user, tw_vm* vm);
 } tw_vm_options;
 
 /* `options` may be null. A process may have 65,535 VMs at once. */
-tw_status tw_vm_create(const tw_vm_options* options, tw_vm** vm);
+TW_API tw_status tw_vm_create(const tw_vm_options* options, tw_vm** vm);
 
 /* Forgets the VM's code and functions; profiles keep their names. Returns
  * TW_CONFLICT while it has stacks. */
-tw_status tw_vm_destroy(tw_vm* vm);
+TW_API tw_status tw_vm_destroy(tw_vm* vm);
+
+/* Whether a profile is running or starting, or `tickwell record` is sampling
+ * this process. While it is zero, a VM with `list` may skip every call about
+ * its functions, objects and code, and one with `describe` may skip retiring
+ * the ids that it has not defined. Signal-safe, and accepts null. */
+TW_INLINE int tw_is_recording(const tw_vm* vm);
 
 /* Says what a frame id means from now on. Ids are the runtime's own. */
-tw_status tw_function_define(tw_vm* vm, uint64_t id,
-                             const tw_function* function);
+TW_API tw_status tw_function_define(tw_vm* vm, uint64_t id,
+                                    const tw_function* function);
 
 /* Frees an id for reuse. Earlier ticks keep their names: if the VM has a
  * `describe` callback, they are drained first. */
-tw_status tw_function_retire(tw_vm* vm, uint64_t id);
+TW_API tw_status tw_function_retire(tw_vm* vm, uint64_t id);
 
 /* Follows a function object that a collector has moved or freed. Objects that
  * Tickwell has not been told of are ignored. */
-tw_status tw_object_move(tw_vm* vm, uintptr_t from, uintptr_t to);
-tw_status tw_object_remove(tw_vm* vm, uintptr_t object);
+TW_API tw_status tw_object_move(tw_vm* vm, uintptr_t from, uintptr_t to);
+TW_API tw_status tw_object_remove(tw_vm* vm, uintptr_t object);
 
 /* Copies memory that may not be mapped, and returns non-zero if it all was.
  * Signal-safe, at the cost of a system call. */
-int tw_read(uintptr_t address, void* out, size_t size);
+TW_API int tw_read(uintptr_t address, void* out, size_t size);
 
 /* ---- The code map: for JIT and AOT code ---------------------------------- */
 
@@ -361,16 +438,24 @@ typedef struct tw_code {
   uint32_t frame_size;
   const void* eh_frame; /* For EH_FRAME; copied. */
   size_t eh_frame_size;
+  const uint32_t* columns; /* One for each of `lines`, from 1. */
 } tw_code;
 
 /* Attributes later samples in [start, start + length) to the code's function,
  * replacing any code that it overlaps. Call it before the code runs. */
-tw_status tw_code_add(tw_vm* vm, const tw_code* code);
+TW_API tw_status tw_code_add(tw_vm* vm, const tw_code* code);
 
 /* `from` and `start` are addresses at which code starts. Any other is a mistake
  * (see tw_on_mistake). */
-tw_status tw_code_move(tw_vm* vm, uintptr_t from, uintptr_t to, size_t length);
-tw_status tw_code_remove(tw_vm* vm, uintptr_t start);
+TW_API tw_status tw_code_move(tw_vm* vm, uintptr_t from, uintptr_t to,
+                              size_t length);
+TW_API tw_status tw_code_remove(tw_vm* vm, uintptr_t start);
+
+/* Says why the code at `start` is being thrown away, in up to 4,096 bytes, and
+ * leaves it in the map. Running profiles count each reason for each function,
+ * and mark the calling thread's timeline. */
+TW_API tw_status tw_code_deoptimized(tw_vm* vm, uintptr_t start,
+                                     const char* reason);
 
 /* ---- Stacks: one for each thread or coroutine that runs a VM's code ------ */
 
@@ -386,13 +471,15 @@ typedef struct tw_stack {
   tw_shadow_frame* frames;
   uint32_t capacity;
   uint32_t depth;
+  uint32_t room; /* The capacity, once the stack has been entered. */
 } tw_stack;
 
 typedef struct tw_stack_options {
   size_t size;
   void* context; /* For the VM's walker, which is skipped if this is null. */
-  /* Room for pushed frames; deeper ones are cut and counted. Default 1,024, or
-   * none if there is a context. */
+  /* Room for pushed frames, allocated at once. Deeper stacks are counted, and
+   * shown cut there, with their running function after the cut. Default: little
+   * room at first, and no cut. */
   uint32_t shadow_capacity;
   /* For a fiber: the native stack of its own that it runs on. */
   const void* native_stack;
@@ -400,65 +487,49 @@ typedef struct tw_stack_options {
 } tw_stack_options;
 
 /* `options` may be null. */
-tw_status tw_stack_create(tw_vm* vm, const tw_stack_options* options,
-                          tw_stack** stack);
+TW_API tw_status tw_stack_create(tw_vm* vm, const tw_stack_options* options,
+                                 tw_stack** stack)
+    TW_LINKED_AS("tw_stack_create_v2");
 
 /* A thread's samples show every stack that it has entered and not left, each
  * under the one before: enter a coroutine's stack to resume it, and leave it
  * when it yields. A stack is entered on one thread at a time. None of the three
  * takes a lock or allocates, once the thread is known to Tickwell. */
-tw_status tw_stack_enter(tw_stack* stack);
-tw_status tw_stack_leave(tw_stack* stack);
+TW_API tw_status tw_stack_enter(tw_stack* stack);
+TW_API tw_status tw_stack_leave(tw_stack* stack);
 /* Leaves one and enters the other. */
-tw_status tw_stack_switch(tw_stack* from, tw_stack* to);
+TW_API tw_status tw_stack_switch(tw_stack* from, tw_stack* to);
 
 /* Frees a stack, entered or not. Accepts null. */
-void tw_stack_destroy(tw_stack* stack);
+TW_API void tw_stack_destroy(tw_stack* stack);
 
-/* Called by tw_pop. */
-void tw_report_unbalanced_pop(void);
+/* The shadow stack. Only the thread that runs `stack` may use these, and a
+ * stack must be entered before its first push. A push allocates when the stack
+ * is deeper than it has ever been.
+ *
+ * A frame is shown as called by the native function that has tw_push in its
+ * text. */
+TW_INLINE void tw_push(tw_stack* stack, uint64_t id);
+TW_INLINE void tw_pop(tw_stack* stack);
 
-/* The shadow stack. Only the thread that runs `stack` may use these. */
-static inline __attribute__((always_inline)) void tw_push(tw_stack* stack,
-                                                          uint64_t id) {
-  if (!stack) return;
-  const uint32_t depth = stack->depth;
-  if (__builtin_expect(depth < stack->capacity, 1)) {
-    tw_shadow_frame* frame = &stack->frames[depth];
-    frame->id = id;
-    frame->stack_address = (uintptr_t)__builtin_frame_address(0);
-    frame->line = 0;
-  }
-  __atomic_signal_fence(__ATOMIC_RELEASE);
-  __atomic_store_n(&stack->depth, depth + 1, __ATOMIC_RELAXED);
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
+/* For a helper that returns while the frame stays: the frame is shown as called
+ * by the native frame that holds `stack_address`. */
+TW_INLINE void tw_push_at(tw_stack* stack, uint64_t id,
+                          uintptr_t stack_address);
 
-static inline void tw_pop(tw_stack* stack) {
-  if (!stack) return;
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  const uint32_t depth = stack->depth;
-  if (__builtin_expect(depth == 0, 0)) {
-    tw_report_unbalanced_pop();
-  } else {
-    __atomic_store_n(&stack->depth, depth - 1, __ATOMIC_RELAXED);
-  }
-}
+/* An address in the calling function's native frame. Signal-safe. */
+TW_INLINE uintptr_t tw_stack_address(void);
 
-/* Sets the line that the top frame is running. */
-static inline void tw_set_line(tw_stack* stack, uint32_t line) {
-  if (stack && stack->depth - 1 < stack->capacity) {
-    __atomic_store_n(&stack->frames[stack->depth - 1].line, line,
-                     __ATOMIC_RELAXED);
-  }
-}
+/* Sets the line that the top frame is running or, if its function has
+ * `positions`, the bytecode offset. */
+TW_INLINE void tw_set_line(tw_stack* stack, uint32_t line);
 
 /* After a longjmp or an exception: pops back to an earlier `stack->depth`. */
-static inline void tw_pop_to(tw_stack* stack, uint32_t depth) {
-  if (stack && depth < stack->depth) {
-    __atomic_store_n(&stack->depth, depth, __ATOMIC_RELAXED);
-  }
-}
+TW_INLINE void tw_pop_to(tw_stack* stack, uint32_t depth);
+
+/* Called by the functions above. */
+TW_API void tw_report_unbalanced_pop(void);
+TW_API int tw_stack_make_room(tw_stack* stack);
 
 /* ---- Walkers: all of these are signal-safe ------------------------------- */
 
@@ -486,65 +557,70 @@ struct tw_walk {
 
 /* Adds a frame, leaf first. It is shown as called by the native frame that
  * holds `stack_address`; 0 puts it with the frame added before it, or at the
- * leaf. Returns zero when there is no more room: the walker should return. */
-int tw_walk_frame(tw_walk* walk, uint64_t id, uint32_t line,
-                  uintptr_t stack_address);
+ * leaf. An address outside the thread's stack is a mistake. If the function has
+ * `positions`, `line` is a bytecode offset. Returns zero when there is no more
+ * room: the walker should return. */
+TW_API int tw_walk_frame(tw_walk* walk, uint64_t id, uint32_t line,
+                         uintptr_t stack_address);
 
 /* The same, for a frame that is running as compiled code. */
-int tw_walk_compiled_frame(tw_walk* walk, uint64_t id, uint32_t line,
-                           uintptr_t stack_address);
+TW_API int tw_walk_compiled_frame(tw_walk* walk, uint64_t id, uint32_t line,
+                                  uintptr_t stack_address);
 
 /* Copies memory that may not be mapped, and returns non-zero if it all was. */
-int tw_walk_read(tw_walk* walk, uintptr_t address, void* out, size_t size);
+TW_API int tw_walk_read(tw_walk* walk, uintptr_t address, void* out,
+                        size_t size);
 
 /* Marks native frames as the interpreter's own, which reports fold away. */
-void tw_walk_fold_native(tw_walk* walk, size_t first, size_t count);
+TW_API void tw_walk_fold_native(tw_walk* walk, size_t first, size_t count);
 
 /* For generated code that is not in the code map, and that only the walker can
  * get past. Keeps the first `kept` native frames, and unwinds the rest anew,
  * starting with `from`, whose frame pointer is taken to be unknown. Call it
  * before tw_walk_fold_native. */
-void tw_walk_resume_native(tw_walk* walk, size_t kept,
-                           const tw_native_frame* from);
+TW_API void tw_walk_resume_native(tw_walk* walk, size_t kept,
+                                  const tw_native_frame* from);
 
 /* For functions that may be freed at any time. Use an id that no other function
  * will have, such as a hash of address and position, and when Tickwell wants a
  * note for it, give the bytes that `describe` will need (4,096 at most). */
-int tw_walk_wants_note(tw_walk* walk, uint64_t id);
-void tw_walk_note(tw_walk* walk, uint64_t id, const void* note, size_t size);
+TW_API int tw_walk_wants_note(tw_walk* walk, uint64_t id);
+TW_API void tw_walk_note(tw_walk* walk, uint64_t id, const void* note,
+                         size_t size);
 
 /* Runs the walker of a stack that this thread has entered, and completes the
  * ticks for which it answered TW_WALK_AT_SAFEPOINT. */
-tw_status tw_safepoint(tw_stack* stack);
+TW_API tw_status tw_safepoint(tw_stack* stack);
 
 /* ---- Labels and markers -------------------------------------------------- */
 
 /* Later samples of the calling thread carry this label, such as a tenant or a
  * request. A null `value` removes it, and a null `key` removes all. A thread
  * may have 64, of up to 4,096 bytes for each key and value. */
-tw_status tw_thread_set_label(const char* key, const char* value);
+TW_API tw_status tw_thread_set_label(const char* key, const char* value);
 
 /* The same for a coroutine, on whichever thread has entered its stack. Its
  * labels are added to those of the stacks around it and of the thread, and
  * replace any with the same key. */
-tw_status tw_stack_set_label(tw_stack* stack, const char* key,
-                             const char* value);
+TW_API tw_status tw_stack_set_label(tw_stack* stack, const char* key,
+                                    const char* value);
 
 /* The same for coroutines that have no tw_stack because a walker finds them.
  * The walker tells which are running, innermost first and 32 at most, by the
  * runtime's own ids. Remove a coroutine's labels when it dies. */
-tw_status tw_coroutine_set_label(tw_vm* vm, uint64_t coroutine, const char* key,
-                                 const char* value);
-void tw_walk_coroutine(tw_walk* walk, uint64_t coroutine); /* Signal-safe. */
+TW_API tw_status tw_coroutine_set_label(tw_vm* vm, uint64_t coroutine,
+                                        const char* key, const char* value);
+TW_API void tw_walk_coroutine(tw_walk* walk,
+                              uint64_t coroutine); /* Signal-safe. */
 
 /* The clock that markers use. Signal-safe. */
-uint64_t tw_now_ns(void);
+TW_API uint64_t tw_now_ns(void);
 
 /* Marks the calling thread's timeline from `start_ns` until now or, if that is
  * zero, at this instant. `detail` may be null. Each text may have 4,096 bytes.
  * It does nothing unless a profile is running. */
-tw_status tw_marker_add(const char* name, const char* detail,
-                        uint64_t start_ns);
+TW_API tw_status tw_marker_add(const char* name, const char* detail,
+                               uint64_t start_ns);
 
 /* ---- Allocations: for TW_MODE_ALLOC profiles ----------------------------- */
 
@@ -559,60 +635,37 @@ typedef struct tw_heap {
   uintptr_t bit_mask;
 } tw_heap;
 
-tw_status tw_heap_create(tw_heap** heap);
-void tw_heap_destroy(tw_heap* heap); /* Accepts null. */
+TW_API tw_status tw_heap_create(tw_heap** heap);
+TW_API void tw_heap_destroy(tw_heap* heap); /* Accepts null. */
 
 /* Called by the inline functions below. `to` is null for a free. */
-void tw_report_allocation(tw_heap* heap, const void* block, size_t bytes);
-void tw_report_move(const void* from, const void* to);
+TW_API void tw_report_allocation(tw_heap* heap, const void* block,
+                                 size_t bytes);
+TW_API void tw_report_move(const void* from, const void* to);
 
 /* Call it after each allocation, where the VM's stack can be walked. Now and
  * then it takes a sample, and may drain ticks. */
-static inline void tw_allocated(tw_heap* heap, const void* block,
-                                size_t bytes) {
-  if (heap &&
-      __builtin_expect((heap->bytes_until_sample -= (int64_t)bytes) < 0, 0)) {
-    tw_report_allocation(heap, block, bytes);
-  }
-}
+TW_INLINE void tw_allocated(tw_heap* heap, const void* block, size_t bytes);
 
 /* Lets an allocator end in a tail call. If this returns non-zero, it has
  * counted the bytes that are about to be allocated; otherwise call
  * tw_allocated. */
-static inline int tw_skip_allocation(tw_heap* heap, size_t bytes) {
-  if (!heap) return 1;
-  const int64_t left = heap->bytes_until_sample - (int64_t)bytes;
-  if (left < 0) return 0;
-  heap->bytes_until_sample = left;
-  return 1;
-}
+TW_INLINE int tw_skip_allocation(tw_heap* heap, size_t bytes);
 
 /* Likewise: if this returns zero, tw_moved and tw_freed would do nothing. */
-static inline int tw_may_be_sampled(const tw_heap* heap, const void* block) {
-  if (!heap) return 0;
-  const uintptr_t bit = (uintptr_t)block >> 4 & heap->bit_mask;
-  const uint64_t word =
-      __atomic_load_n(&heap->sampled_bits[bit / 64], __ATOMIC_RELAXED);
-  return (int)(word >> bit % 64 & 1);
-}
+TW_INLINE int tw_may_be_sampled(const tw_heap* heap, const void* block);
 
 /* For a collector that moves blocks. Call it before `from` can be reused. */
-static inline void tw_moved(const tw_heap* heap, const void* from,
-                            const void* to) {
-  if (__builtin_expect(tw_may_be_sampled(heap, from), 0))
-    tw_report_move(from, to);
-}
+TW_INLINE void tw_moved(const tw_heap* heap, const void* from, const void* to);
 
 /* Call it before the block can be reused. */
-static inline void tw_freed(const tw_heap* heap, const void* block) {
-  tw_moved(heap, block, NULL); /* NOLINT(modernize-use-nullptr) */
-}
+TW_INLINE void tw_freed(const tw_heap* heap, const void* block);
 
 /* ---- A sampler of the runtime's own: for TW_ENGINE_MANUAL profiles ------- */
 
 /* Samples the calling thread, as it was at `ucontext`, or here if that is null.
  * Signal-safe. The thread must have called tw_thread_current before. */
-tw_status tw_sample(const void* ucontext, uint64_t weight_ns);
+TW_API tw_status tw_sample(const void* ucontext, uint64_t weight_ns);
 
 typedef struct tw_tick_frame {
   uint64_t value; /* A frame id, or an address in native or mapped code. */
@@ -630,7 +683,13 @@ typedef struct tw_tick {
 } tw_tick;
 
 /* Hands in a stack that the runtime has walked itself. */
-tw_status tw_tick_add(tw_vm* vm, const tw_tick* tick);
+TW_API tw_status tw_tick_add(tw_vm* vm, const tw_tick* tick);
+
+#ifdef TICKWELL_DISABLED
+#include "internal/disabled.h"
+#else
+#include "internal/inline.h"
+#endif
 
 #ifdef __cplusplus
 }

@@ -53,8 +53,7 @@ inline Heap CreateHeap() {
 // A frame on the shadow stack.
 class ScopedFrame {
  public:
-  __attribute__((always_inline)) ScopedFrame(tw_stack* stack, uint64_t id)
-      : stack_(stack) {
+  TW_ALWAYS_INLINE ScopedFrame(tw_stack* stack, uint64_t id) : stack_(stack) {
     tw_push(stack, id);
   }
   ScopedFrame(const ScopedFrame&) = delete;

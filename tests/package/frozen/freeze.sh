@@ -5,5 +5,5 @@ set -euo pipefail
 cd "$(dirname "$0")/../../.."
 
 bazel build //runtime:libtickwell.so
-cp runtime/include/tickwell/*.h tests/package/frozen/tickwell/
+cp -r runtime/include/tickwell/{*.h,internal} tests/package/frozen/tickwell/
 nm -Dj --defined-only bazel-bin/runtime/libtickwell.so | LC_ALL=C sort >tests/package/frozen/symbols.txt

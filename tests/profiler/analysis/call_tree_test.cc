@@ -75,12 +75,12 @@ TEST(CallTreeTest, MergedNodesKeepOnlyTheCategoryThatTheyShare) {
   Profile profile = ProfileOf({});
   const StringId fast = profile.strings.Intern("fast");
   const StringId slow = profile.strings.Intern("slow");
-  for (const Frame& frame : {Frame{Letter('a'), 1, Category::kJit, fast},
-                             Frame{Letter('a'), 2, Category::kJit, fast},
-                             Frame{Letter('b'), 1, Category::kJit, fast},
-                             Frame{Letter('b'), 1, Category::kJit, slow},
-                             Frame{Letter('c'), 1, Category::kJit, fast},
-                             Frame{Letter('c'), 1, Category::kGc, fast}}) {
+  for (const Frame& frame : {Frame{Letter('a'), 1, Category::kJit, 0, fast},
+                             Frame{Letter('a'), 2, Category::kJit, 0, fast},
+                             Frame{Letter('b'), 1, Category::kJit, 0, fast},
+                             Frame{Letter('b'), 1, Category::kJit, 0, slow},
+                             Frame{Letter('c'), 1, Category::kJit, 0, fast},
+                             Frame{Letter('c'), 1, Category::kGc, 0, fast}}) {
     const FrameId id = profile.frames.Intern(frame);
     profile.threads[0].samples.Append({profile.stacks.Intern({&id, 1})}, 1);
   }

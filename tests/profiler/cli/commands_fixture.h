@@ -34,7 +34,7 @@ inline Profile RecordedProfile() {
   const auto script = [&](const char* name, uint32_t start, uint32_t line) {
     return profile.frames.Intern(
         {profile.InternScriptFunction(name, "app.lua", start), line,
-         Category::kJit, profile.strings.Intern("baseline")});
+         Category::kJit, 0, profile.strings.Intern("baseline")});
   };
   const FrameId top = script("top", 6, 7);
   const FrameId vm = profile.frames.Intern(

@@ -25,6 +25,45 @@ TEST_F(ConvertCommandTest, FoldsTheInterpreterExceptInATwFile) {
   EXPECT_EQ(Folded({"cut.tw"}), "work (app.lua:1) 600000\n");
 }
 
+TEST_F(ConvertCommandTest, FiltersByVmState) {
+  EXPECT_EQ(Folded({"app.tw", "--vm-state", "gc"}),
+            "top (app.lua:6);sweep 100000\n");
+  EXPECT_EQ(Folded({"app.tw", "--vm-state", "GC", "--vm-state", "script"}),
+            Folded({"app.tw"}));
+  EXPECT_HAS(
+      Complaint({"report", "app.tw", "--vm-state", "JIT"}),
+      R"(no sample has the VM state "JIT"; the profile has "GC", "script")");
+}
+
+TEST_F(ConvertCommandTest, EveryFormatKeepsMinifiedFunctionsApart) {
+  const std::string stacks =
+      "f (http://host:80:7) 1000\nt (min.js:1:10) 2000\nt (min.js:1:70) 3000\n";
+  scratch_.Write("a.folded", stacks);
+  for (const char* file :
+       {"m.tw", "m.pb.gz", "m.speedscope.json", "m.json", "m.cpuprofile"}) {
+    Output({"convert", "a.folded", "-o", file});
+    const std::string folded = Folded({file});
+    for (const char* name :
+         {"f (http://host:80:7) 1", "t (min.js:1:10) 2", "t (min.js:1:70) 3"})
+      EXPECT_HAS(folded, name) << file;
+  }
+}
+
+TEST_F(DiffCommandTest, FoldsStateFramesThatOnlyOneSideHas) {
+  scratch_.Write("old.folded", "f 4000\ng 4000\n");
+  scratch_.Write("new.folded",
+                 "f 1000\nf;(garbage collector) 3000\ng;(compiler) 4000\n");
+  scratch_.Write("newer.folded",
+                 "f 3000\nf;(garbage collector) 1000\ng 4000\n");
+  const Outcome folded =
+      Tickwell({"diff", "old.folded", "new.folded", "--fail-above", "1"});
+  EXPECT_EQ(folded.exit_code, 0) << folded.out;
+  EXPECT_HAS(folded.out + folded.err,
+             "only the second profile has (garbage collector)");
+  EXPECT_LACKS(Output({"diff", "new.folded", "newer.folded"}), "only the");
+  EXPECT_HAS(Output({"diff", "new.folded", "newer.folded"}), "(compiler)");
+}
+
 TEST_F(ConvertCommandTest, MergesInputsAndTakesTheFormatFromTheName) {
   scratch_.Write("a.folded", "f;g 2\n");
   scratch_.Write("b.folded", "f;g 3\nh 1\n");

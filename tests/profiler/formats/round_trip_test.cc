@@ -57,7 +57,7 @@ TEST(RoundTripTest, PprofKeepsLabelsStatesInliningAndEveryWeight) {
   EXPECT_NE(Describe(read).find("state=script route=/a user=ann"),
             std::string::npos);
   EXPECT_EQ(DescribeFrame(read, FrameOfSample(read, 0, 0)),
-            "step kind=1 in=app.lua/false defined=app.lua:7:0#0 line=9 other/ "
+            "step kind=1 in=app.lua/false defined=app.lua:7:3#0 line=9 other/ "
             "inlined=true internal=false module=//false address=0");
   EXPECT_EQ(
       DescribeFrame(read, FrameOfSample(read, 0, 0, 2)),

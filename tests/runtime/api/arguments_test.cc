@@ -157,7 +157,7 @@ TEST(ArgumentsTest, SavesInTheFormatOfTheExtension) {
   EXPECT_TRUE(save("a.pb.gz", nullptr).starts_with("\x1f\x8b"));
   EXPECT_NE(save("a.json", nullptr).find("preprocessedProfileVersion"),
             std::string::npos);
-  EXPECT_EQ(save("b", "svg"), "not saved");
+  EXPECT_EQ(save("b", "png"), "not saved");
 }
 
 }  // namespace

@@ -6,65 +6,10 @@
 #include <thread>
 
 #include "profiler/record/stream/stream.h"
-#include "tests/runtime/api/host.h"
+#include "tests/runtime/api/manual_ticks.h"
 
 namespace tickwell::testing {
 namespace {
-
-using Names = std::vector<std::string>;
-
-class FramesTest : public ::testing::Test {
- protected:
-  // Native frames are unnamed here, so each run of them is shown as "*".
-  std::vector<std::string> Stacks() {
-    std::vector<std::string> stacks;
-    const Findings found = Finish(profile_);
-    for (const Findings::Row& row : found.rows()) {
-      std::string stack;
-      for (const std::string& name : row.names) {
-        const bool is_native = name.find("0x") != std::string::npos;
-        if (!is_native || !stack.ends_with("*"))
-          stack += is_native ? "*" : name;
-      }
-      stacks.push_back(stack);
-    }
-    return stacks;
-  }
-
-  static void AddCode(const LetterVm& letters, uintptr_t start,
-                      const char* name, uintptr_t object = 0,
-                      const char* tier = nullptr) {
-    const tw_function function = {
-        .size = sizeof(function), .name = name, .object = object};
-    const tw_code code = {sizeof(code), start, 0x100, &function, tier};
-    ASSERT_EQ(tw_code_add(letters.vm.get(), &code), TW_OK);
-  }
-
-  static void TickAt(const LetterVm& letters, uintptr_t address) {
-    const tw_tick_frame frame = {.value = address, .is_address = 1};
-    const tw_tick tick = {sizeof(tick), &frame, 1, 10};
-    ASSERT_EQ(tw_tick_add(letters.vm.get(), &tick), TW_OK);
-  }
-
-  const tw_node& Root() {
-    const tw_thread_tree* tree = nullptr;
-    tw_profile_stop(profile_.get());
-    EXPECT_EQ(tw_profile_trees(profile_.get(), &tree), TW_OK);
-    return *tree->root;
-  }
-
-  tw::Profile profile_ = tw::StartProfile({.engine = TW_ENGINE_MANUAL});
-};
-
-template <typename Work>
-[[gnu::noinline]] void InNativeFrame(Work work) {
-  work();
-  asm volatile("");
-}
-
-void SampleHere() {
-  InNativeFrame([] { tw_sample(nullptr, 1); });
-}
 
 tw_walk_result WalkOneFrame(void*, void* place, tw_walk* walk) {
   tw_walk_frame(walk, 'w', 0, *static_cast<uintptr_t*>(place));
@@ -165,7 +110,7 @@ TEST_F(FramesTest, AFullShadowStackIsMarkedAndRecovers) {
   SampleHere();
   tw_pop_to(letters.stack.get(), 1);
   SampleHere();
-  EXPECT_EQ(Stacks(), (Names{"*ab[truncated]*", "*a*"}));
+  EXPECT_EQ(Stacks(), (Names{"*ab[truncated]d*", "*a*"}));
   EXPECT_EQ(Saved(profile_).Count("shadow_stack_full"), 1U);
 }
 

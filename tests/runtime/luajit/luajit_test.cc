@@ -29,12 +29,13 @@ class LuaJitTest : public RecordingTest {
   }
 };
 
-// The share of `function`'s own time that is in this state.
+// The share of `function`'s time that is in this state.
 double PartInState(const Findings& found, const std::string& function,
                    const std::string& state) {
   return found.Share([&](const Findings::Row& row) {
-    return row.vm_state == state && row.names.back() == function;
-  }) / found.Self(function);
+    return row.vm_state == state &&
+           std::ranges::count(row.names, function) != 0;
+  }) / found.Total(function);
 }
 
 double ShareOfCategory(const Findings& found, Category category) {

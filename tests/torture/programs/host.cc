@@ -97,7 +97,10 @@ uint64_t CheckCounts(tw_profile* profile) {
       fprintf(stderr, "%s %lu\n", name.c_str(), value);
   }
   Require(accounted == signals_delivered, "every signal is accounted for");
-  Require(counts["embedder_mistakes"] == 0, "the scene makes no mistake");
+  // A walker that returns garbage is told so.
+  Require(
+      counts["embedder_mistakes"] == 0 || counts["stray_stack_addresses"] != 0,
+      "the scene makes no mistake");
   return counts["samples"];
 }
 

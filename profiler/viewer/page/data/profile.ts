@@ -71,7 +71,7 @@ export interface FirstView {
 export interface ProfileHeader {
   kind: "profile";
   title: string;
-  /** The words of a command that reads this profile, before the flags of a view. */
+  /** The words of a command that reads this profile, before the flags of a view, or none. */
   command: string[];
   firstView: FirstView;
   /** One, or two in a comparison. */
@@ -103,6 +103,8 @@ export function readProfile(header: ProfileHeader, payload: Payload) {
       resource: column(),
       file: column(),
       line: column(),
+      /** Zero unless a namesake is on the same line. */
+      shownColumn: column(),
     },
     frames: { func: column(), line: column(), category: column(), isInternal: column() },
     stacks: { parent: column(), frame: column() },
@@ -132,18 +134,23 @@ export function resourceName(profile: Profile, func: number): string {
   return profile.strings[profile.resources.name[profile.functions.resource[func]]];
 }
 
+function lineAndColumn(profile: Profile, func: number): string {
+  const { line, shownColumn } = profile.functions;
+  return shownColumn[func] === 0 ? `${line[func]}` : `${line[func]}:${shownColumn[func]}`;
+}
+
 /** "file:line" where the source is known, else the library. */
 export function functionPlace(profile: Profile, func: number): string {
   const file = profile.strings[profile.functions.file[func]];
   const line = profile.functions.line[func];
   if (file === "") return resourceName(profile, func);
-  return line === 0 ? file : `${file}:${line}`;
+  return line === 0 ? file : `${file}:${lineAndColumn(profile, func)}`;
 }
 
 /** As reports spell it: "name (file:line)" for a script function, else its name. */
 export function displayName(profile: Profile, func: number): string {
-  const { kind, file, line } = profile.functions;
+  const { kind, file } = profile.functions;
   const name = functionName(profile, func);
   if (kind[func] !== FunctionKind.Script || file[func] === 0) return name;
-  return `${name} (${profile.strings[file[func]]}:${line[func]})`;
+  return `${name} (${profile.strings[file[func]]}:${lineAndColumn(profile, func)})`;
 }

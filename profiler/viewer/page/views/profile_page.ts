@@ -71,7 +71,17 @@ export class ProfilePage {
       this.toolbar.element,
       this.breadcrumbs,
       el("main", {}, this.panelArea, this.sidebar.element),
-      el("footer", {}, el("span", {}, "Same figures:"), this.command, button({}, copy, "Copy")),
+      ...(session.profile.command.length === 0
+        ? []
+        : [
+            el(
+              "footer",
+              {},
+              el("span", {}, "Same figures:"),
+              this.command,
+              button({}, copy, "Copy"),
+            ),
+          ]),
     ]);
     listenForKeys(session, targets);
     session.onChange(() => this.render());

@@ -1,9 +1,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "runtime/lua/host.h"
+#include "runtime/adapter/host.h"
 
-namespace tickwell::lua {
+namespace tickwell::adapter {
 
 bool CopyFromHost(tw_walk* walk, uintptr_t address, void* out, size_t size) {
   return (walk != nullptr ? tw_walk_read(walk, address, out, size)
@@ -16,4 +16,4 @@ int OpenInHost(const std::string& path) {
   return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-}  // namespace tickwell::lua
+}  // namespace tickwell::adapter

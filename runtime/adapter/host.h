@@ -1,7 +1,6 @@
-// How the code that names Lua's and LuaJIT's functions reaches the process that
-// runs them. In that process, host_inside.cc defines these. `tickwell record`
-// links the same naming code with definitions that reach in from outside.
-
+// How an adapter reaches the process that runs its runtime. In that process,
+// host_inside.cc defines these. `tickwell record` links the same naming code
+// with definitions that reach in from outside.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +9,7 @@
 
 #include "tickwell/tickwell.h"
 
-namespace tickwell::lua {
+namespace tickwell::adapter {
 
 // Returns whether all of it could be read. `walk` may be null. Signal-safe in
 // the process itself.
@@ -20,4 +19,4 @@ bool CopyFromHost(tw_walk* walk, uintptr_t address, void* out, size_t size);
 // bytes of a pipe or a device are the program's to read.
 int OpenInHost(const std::string& path);
 
-}  // namespace tickwell::lua
+}  // namespace tickwell::adapter
