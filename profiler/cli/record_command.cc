@@ -9,6 +9,7 @@
 
 #include "profiler/cli/command.h"
 #include "profiler/cli/progress.h"
+#include "profiler/cli/subject.h"
 #include "profiler/formats/save.h"
 #include "profiler/launch/record.h"
 #include "profiler/report/text.h"
@@ -33,13 +34,6 @@ Setter StoreSignal(int* target, std::vector<int> choices) {
     return Fail("expected one of {}, found \"{}\"", fmt::join(names, ", "),
                 text);
   };
-}
-
-Status RefuseToAttach(const std::string&) {
-  return Fail(
-      "cannot attach to a running process, because the sampler is loaded at "
-      "start-up; restart it under `tickwell record`, or use `perf record -p` "
-      "and open its `perf script` output with tickwell");
 }
 
 // What has been written so far, in one file or in many.
@@ -94,9 +88,7 @@ class RecordSummary {
 };
 
 Status CheckRecordOptions(const RecordOptions& options) {
-  if (options.command.empty()) {
-    return Fail("no command to run; use: tickwell record -- COMMAND...");
-  }
+  TW_RETURN_IF_ERROR(CheckSubject(options, "record"));
   if (options.keep != 0 && !options.has_windows()) {
     return Fail("--keep needs --rotate or --toggle-signal");
   }
@@ -137,6 +129,11 @@ Result<int> RunRecord(RecordOptions& options, bool wants_table_stats) {
                        path)
         .map([&] { summary.Add(profile, path); });
   };
+  if (options.pid != 0 && options.duration_seconds == 0) {
+    options.on_start = [](pid_t pid) {
+      Say(fmt::format("sampling process {} until it ends, or Ctrl-C", pid));
+    };
+  }
   const auto recorded = Record(options);
   progress.reset();
   if (!recorded) {
@@ -155,7 +152,9 @@ Command MakeRecordCommand() {
   const auto wants_table_stats = std::make_shared<bool>();
   return {
       .name = "record",
-      .summary = "Run a command and profile it, with its threads and children",
+      .summary =
+          "Profile a command or a running process, with its threads and "
+          "children",
       .options =
           {{"-o,--output", "FILE", "Where to write the profile (profile.tw)",
             Store(&options->output)},
@@ -164,8 +163,7 @@ Command MakeRecordCommand() {
            {"--mode", "cpu|wall|alloc",
             "Wall adds time spent blocked; alloc counts bytes (cpu)",
             StoreChoice(&options->mode, {"cpu", "wall", "alloc"})},
-           {"--engine", "auto|perf|timer", "The clock to sample on (auto)",
-            StoreChoice(&options->engine, {"auto", "perf", "timer"})},
+           EngineOption(options.get()),
            {"--duration", "SECONDS",
             "Stop sampling after this long; the command runs on",
             StoreNumber(&options->duration_seconds, 0.001, 4e6)},
@@ -199,8 +197,7 @@ Command MakeRecordCommand() {
            {"--table-stats", "",
             "At the end, print the statistics of the profiler's own tables",
             Store(wants_table_stats.get())},
-           {"-p,--pid", "PID", "Not possible: says what to use instead",
-            RefuseToAttach},
+           PidOption(options.get()),
            {.names = "COMMAND",
             .help = "The command and its arguments, after --",
             .apply = Store(&options->command),

@@ -8,6 +8,9 @@
 #include "profiler/base/files.h"
 #include "profiler/doctor/engine_trial.h"
 #include "profiler/launch/library_folder.h"
+#include "profiler/process/access.h"
+#include "profiler/record/os/linux_clock.h"
+#include "profiler/record/outside/perf_rings.h"
 #include "tickwell/hashtable/mimalloc_allocator.h"
 #include "tickwell/tickwell.h"
 
@@ -68,6 +71,39 @@ Check CheckEngine(const fs::path& library, const char* subject, uint32_t engine,
       fmt::format("sampled at {:.0f} Hz when asked for {}", *rate, kTrialHz)};
 }
 
+// Our messages have the form "cause; remedy".
+Check Failed(const char* subject, const std::string& message) {
+  const size_t split = message.rfind("; ");
+  if (split == std::string::npos) return {subject, false, message};
+  std::string remedy = message.substr(split + 2) + ".";
+  remedy[0] = static_cast<char>(std::toupper(remedy[0]));
+  return {subject, false, message.substr(0, split), remedy};
+}
+
+Check CheckAttaching() {
+  if (const Status readable = CheckOwnProcessesAreReadable(); !readable)
+    return Failed("attaching", readable.error().message);
+  return {"attaching", true,
+          CanReadAnyProcess() ? "any process can be read"
+                              : "this user's dumpable processes can be read; "
+                                "others need CAP_SYS_PTRACE"};
+}
+
+Check CheckOutsideEngine() {
+  if (!CheckPerfAllowed()) {
+    return {"outside engine", false,
+            "without perf it gets only script frames of running threads",
+            RemedyForPerf()};
+  }
+  const auto rings = PerfRings::Open(1'000'000);
+  if (!rings) return Failed("outside engine", rings.error().message);
+  return {"outside engine", true,
+          (*rings)->sees_kernel()
+              ? "perf's rings can be locked, and system time is placed"
+              : "perf's rings can be locked; system time is counted but not "
+                "placed"};
+}
+
 Check CheckMimalloc() {
   if (UsingMimalloc()) return {"mimalloc", true, "libmimalloc.so.2 loads"};
   return {"mimalloc", false,
@@ -93,7 +129,9 @@ Diagnosis Diagnose() {
     diagnosis.checks.insert(diagnosis.checks.end(), {perf, timer});
     diagnosis.can_record = libraries.passed && (perf.passed || timer.passed);
   }
-  diagnosis.checks.push_back(CheckMimalloc());
+  diagnosis.checks.insert(
+      diagnosis.checks.end(),
+      {CheckAttaching(), CheckOutsideEngine(), CheckMimalloc()});
   return diagnosis;
 }
 

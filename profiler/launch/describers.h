@@ -5,7 +5,8 @@
 
 #include <span>
 
-#include "profiler/launch/host_files.h"
+#include "profiler/process/host_files.h"
+#include "runtime/adapter/outside.h"
 #include "runtime/include/preload_protocol.h"
 #include "tickwell/tickwell.h"
 
@@ -17,5 +18,8 @@ namespace tickwell {
 bool DescribeFromOutside(preload::Describer describer, HostFiles* files,
                          uint64_t id, std::span<const std::byte> note,
                          tw_function& function);
+
+// The runtimes that can be read from outside.
+std::span<const adapter::RuntimeFinder> RuntimeFinders();
 
 }  // namespace tickwell

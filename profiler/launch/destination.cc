@@ -134,7 +134,7 @@ class OneFile final : public Destination {
 // window that cannot be written is lost, and the command runs on.
 class Windows final : public Destination {
  public:
-  Windows(const RecordOptions& options, WindowFiles files,
+  Windows(const RecordOptions& options, std::optional<WindowFiles> files,
           const NameSources& names)
       : options_(options), files_(std::move(files)), names_(names) {}
   ~Windows() override { Join(); }
@@ -200,10 +200,11 @@ class Windows final : public Destination {
     }
   }
 
-  void Save(const Profile& window) {
-    const std::string path = files_.PathFor(window.recording.start_unix_ns);
+  void Save(Profile window) {
+    if (!files_) return options_.on_window(std::move(window));
+    const std::string path = files_->PathFor(window.recording.start_unix_ns);
     const Status written = options_.save(window, path);
-    written ? files_.Add(path) : Lose(written.error().message);
+    written ? files_->Add(path) : Lose(written.error().message);
   }
 
   void Lose(std::string_view cause) {
@@ -211,7 +212,7 @@ class Windows final : public Destination {
   }
 
   const RecordOptions& options_;
-  WindowFiles files_;
+  std::optional<WindowFiles> files_;
   const NameSources& names_;
   size_t lost_ = 0;
   std::atomic<int> unwritten_ = 0;
@@ -230,6 +231,8 @@ Result<std::unique_ptr<Destination>> Destination::Create(
     TW_RETURN_IF_ERROR(CheckWritable(options.output));
     return std::make_unique<OneFile>(options, parts, names);
   }
+  if (options.on_window)
+    return std::make_unique<Windows>(options, std::nullopt, names);
   Result<WindowFiles> files = WindowFiles::Create(options.output, options.keep);
   TW_RETURN_IF_ERROR(files);
   return std::make_unique<Windows>(options, std::move(*files), names);

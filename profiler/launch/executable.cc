@@ -41,7 +41,7 @@ std::string InterpreterOf(int fd) {
   return std::string(rest.substr(0, rest.find_first_of(" \t\n")));
 }
 
-Status CheckElf(int fd, const std::string& path) {
+Status CheckElf(int fd, const std::string& path, bool may_be_static) {
   elf_version(EV_CURRENT);
   Elf* elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
   const absl::Cleanup ender = [elf] { elf_end(elf); };
@@ -50,6 +50,7 @@ Status CheckElf(int fd, const std::string& path) {
   if (header.e_machine != __ehdr_start.e_machine) {
     return Fail("{} is built for another processor than this tickwell", path);
   }
+  if (may_be_static) return {};
   for (int i = 0; i < header.e_phnum; ++i) {
     GElf_Phdr segment;
     if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_INTERP)
@@ -57,8 +58,9 @@ Status CheckElf(int fd, const std::string& path) {
   }
   return Fail(
       "{} is statically linked, so the sampler cannot be loaded into it; link "
-      "it dynamically or with libtickwell, or {}",
-      path, kAlternatives);
+      "it dynamically or with libtickwell, or record its CPU or wall time with "
+      "perf allowed and without --engine timer",
+      path);
 }
 
 }  // namespace
@@ -80,7 +82,8 @@ tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name) {
       kExitNotFound, fmt::format("cannot run {}: command not found", name)});
 }
 
-Status CheckPreloadable(const std::string& path) {
+Status CheckCanBeSampled(const std::string& path,
+                         bool can_sample_from_outside) {
   std::string program = path;
   for (int level = 0; level <= kMaxInterpreters; ++level) {
     const int fd = open(program.c_str(), O_RDONLY | O_CLOEXEC);
@@ -95,7 +98,7 @@ Status CheckPreloadable(const std::string& path) {
           "the sampler into it; run tickwell as its owner, or {}",
           program, kAlternatives);
     }
-    return CheckElf(fd, program);
+    return CheckElf(fd, program, can_sample_from_outside);
   }
   return {};
 }

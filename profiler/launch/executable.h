@@ -20,8 +20,8 @@ struct NotRunnable {
 // Searches PATH as a shell would.
 tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name);
 
-// Fails for a program that the loader would not preload a library into. A
-// script is judged by its interpreter.
-Status CheckPreloadable(const std::string& path);
+// Fails for a program that cannot be sampled. A script is judged by its
+// interpreter.
+Status CheckCanBeSampled(const std::string& path, bool can_sample_from_outside);
 
 }  // namespace tickwell

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "profiler/launch/proc_files.h"
+#include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
 
 namespace tickwell {

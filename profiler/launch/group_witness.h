@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "profiler/launch/descriptor.h"
+#include "profiler/process/descriptor.h"
 
 namespace tickwell {
 

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "profiler/launch/proc_files.h"
+#include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_clock.h"
 #include "profiler/record/os/linux_system.h"
 
@@ -45,12 +45,8 @@ size_t HostClocks::Keep(const Setting& setting, pid_t own_pid) {
 
 void HostClocks::ReadThreadIds() {
   tids_by_own_.clear();
-  for (const int tid :
-       ListNumbersIn(fmt::format("/proc/{}/task", pid_).c_str())) {
-    const std::vector<uint64_t> ids = StatusNumbers(
-        ReadProcessFile(pid_, fmt::format("task/{}/status", tid)), "NSpid");
-    if (!ids.empty()) tids_by_own_[ids.back()] = tid;
-  }
+  for (const pid_t tid : ListThreadsOf(pid_))
+    tids_by_own_[OwnIdOf(pid_, tid)] = tid;
 }
 
 }  // namespace tickwell

@@ -7,7 +7,7 @@
 #include <map>
 #include <optional>
 
-#include "profiler/launch/descriptor.h"
+#include "profiler/process/descriptor.h"
 
 namespace tickwell {
 

@@ -6,7 +6,7 @@
 
 #include "profiler/base/files.h"
 #include "profiler/launch/describers.h"
-#include "profiler/launch/proc_files.h"
+#include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
 
 namespace tickwell {
@@ -21,13 +21,15 @@ constexpr size_t kLongestWarningBytes = 1000;
 }  // namespace
 
 HostProcess::HostProcess(std::shared_ptr<TreeMember> member, HostFiles files,
-                         Mapping<StreamHeader> stream, NameSources& names)
+                         TargetStream stream, std::shared_ptr<Target> target,
+                         NameSources& names)
     : member_(std::move(member)),
       files_(std::move(files)),
       stream_(std::move(stream)),
+      target_(std::move(target)),
       names_(names),
       clocks_(member_->pid),
-      reader_(RingOf(*stream_, stream_.get_deleter().bytes)) {}
+      reader_(stream_.ring()) {}
 
 void HostProcess::OpenSession(const SessionOptions& options) {
   SessionOptions own = options;
@@ -36,6 +38,7 @@ void HostProcess::OpenSession(const SessionOptions& options) {
   session_ = replayer_.MakeSession(std::move(own));
   replayer_.LimitMemory(options.memory_limit_bytes);
   replayer_.AddSession(session_.get());
+  user_ns_without_ticks_from_.reset();
 }
 
 std::unique_ptr<Session> HostProcess::CloseSession() {
@@ -90,9 +93,26 @@ int64_t HostProcess::TakeSampledNs() {
   return sampled_ns - std::exchange(taken_sampled_ns_, sampled_ns);
 }
 
+bool HostProcess::HasGoneWithoutTicks(int64_t user_ns) {
+  const int64_t sampled_ns = replayer_.sampled_cpu_ns();
+  if (std::exchange(looked_sampled_ns_, sampled_ns) != sampled_ns) {
+    user_ns_without_ticks_from_.reset();
+    return false;
+  }
+  const int64_t cpu_ns = ReadClock(ProcessCpuClock(member_->pid));
+  if (cpu_ns - looked_cpu_ns_ < user_ns / 8) return false;
+  looked_cpu_ns_ = cpu_ns;
+  // System time is paid only when a long call returns.
+  const std::optional<ProcessStat> stat = ReadProcessStat(member_->pid);
+  if (stat && !user_ns_without_ticks_from_)
+    user_ns_without_ticks_from_ = stat->user_ns;
+  return stat && stat->user_ns - *user_ns_without_ticks_from_ >= user_ns;
+}
+
 bool HostProcess::is_gone() const {
   return member_->has_ended ||
-         (notice().state != preload::HostState::kSampled &&
+         ((!samples_itself() ||
+           notice().state != preload::HostState::kSampled) &&
           files_.HasLeftItsProgram());
 }
 
@@ -146,6 +166,25 @@ std::string HostProcess::SystemNameOf(ThreadKey thread) {
 void HostProcess::OnThreadStart(ThreadKey thread) {
   clocks_.AddThread(thread.tid);
   has_changed_ = true;
+  if (target_ == nullptr || !target_->has_own_capture()) return;
+  if (const pid_t tid = clocks_.FindThread(thread.tid, notice().pid))
+    target_->Thread(tid, thread);
+}
+
+void HostProcess::OnThreadEnd(ThreadKey thread) {
+  clocks_.RemoveThread(thread.tid);
+  if (target_ != nullptr && target_->has_own_capture())
+    target_->EndOwnThread(thread);
+}
+
+void HostProcess::OnVm(VmId vm, Describer describer) {
+  if (target_ != nullptr && target_->has_own_capture())
+    target_->code().NoteOwnVm(vm, describer);
+}
+
+void HostProcess::OnVmState(uint32_t state, const std::string& name) {
+  if (target_ != nullptr && target_->has_own_capture())
+    target_->code().NoteOwnVmState(state, name);
 }
 
 void HostProcess::OnWarning(const std::string& text) {

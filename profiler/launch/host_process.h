@@ -9,14 +9,17 @@
 #include "profiler/launch/name_sources.h"
 #include "profiler/launch/process_tree.h"
 #include "profiler/record/output/live_file.h"
+#include "profiler/record/outside/target.h"
 #include "profiler/record/replay/replayer.h"
 
 namespace tickwell {
 
 class HostProcess final : private HostAccess {
  public:
+  // `target` is what reads it from outside into that stream, if anything does.
   HostProcess(std::shared_ptr<TreeMember> member, HostFiles files,
-              Mapping<StreamHeader> stream, NameSources& names);
+              TargetStream stream, std::shared_ptr<Target> target,
+              NameSources& names);
 
   // Until then its ticks are dropped.
   void OpenSession(const SessionOptions& options);
@@ -41,9 +44,16 @@ class HostProcess final : private HostAccess {
   }
 
   bool wants_flush() const { return header().notice.flushes != 0; }
+  // Whether it has used that much user time since its last sample.
+  bool HasGoneWithoutTicks(int64_t user_ns);
+
   // Whether the program has ended, or the process has gone on to another.
   bool is_gone() const;
   const preload::Notice& notice() const { return header().notice; }
+  Target* target() const { return target_.get(); }
+  bool samples_itself() const {
+    return target_ == nullptr || target_->has_own_capture();
+  }
   TreeMember& member() const { return *member_; }
   // Empty until the process has said it.
   std::string name() const;
@@ -51,7 +61,7 @@ class HostProcess final : private HostAccess {
   std::optional<LiveFile> file;
 
  private:
-  StreamHeader& header() const { return *stream_; }
+  StreamHeader& header() const { return stream_.header(); }
   void WriteCodeLogs();
 
   bool Describe(VmId, Describer describer, uint64_t id,
@@ -64,9 +74,9 @@ class HostProcess final : private HostAccess {
   }
   void OnUnknownCode() override { has_new_unknown_code_ = true; }
   void OnThreadStart(ThreadKey thread) override;
-  void OnThreadEnd(ThreadKey thread) override {
-    clocks_.RemoveThread(thread.tid);
-  }
+  void OnThreadEnd(ThreadKey thread) override;
+  void OnVm(VmId vm, Describer describer) override;
+  void OnVmState(uint32_t state, const std::string& name) override;
   void OnWarning(const std::string& text) override;
   void OnCodeLog(const LogCode& event) override;
 
@@ -77,7 +87,8 @@ class HostProcess final : private HostAccess {
 
   const std::shared_ptr<TreeMember> member_;
   HostFiles files_;
-  const Mapping<StreamHeader> stream_;
+  const TargetStream stream_;
+  const std::shared_ptr<Target> target_;
   NameSources& names_;
   HostClocks clocks_;
   RingReader reader_;
@@ -87,6 +98,10 @@ class HostProcess final : private HostAccess {
   std::vector<std::string> warnings_;
   std::string main_thread_name_;
   int64_t taken_sampled_ns_ = 0;
+  // At the last look for ticks.
+  int64_t looked_sampled_ns_ = 0;
+  int64_t looked_cpu_ns_ = 0;
+  std::optional<int64_t> user_ns_without_ticks_from_;
   int64_t naming_ns_ = 0;  // In this drain.
   int64_t next_view_ns_ = 0;
   bool has_new_unknown_code_ = false;

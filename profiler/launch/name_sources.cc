@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
 #include "profiler/symbolize/elf_file.h"
 #include "profiler/symbolize/jit_frames.h"
@@ -15,6 +16,14 @@ size_t MostFilesKeptOpen() {
   rlimit limit = {};
   getrlimit(RLIMIT_NOFILE, &limit);
   return limit.rlim_cur / 4;
+}
+
+// On the wall clock.
+int64_t StartOf(pid_t pid) {
+  const std::optional<ProcessStat> stat = ReadProcessStat(pid);
+  return stat ? ReadClock(CLOCK_REALTIME) - ReadClock(CLOCK_BOOTTIME) +
+                    stat->start_ns
+              : INT64_MAX;
 }
 
 Result<Descriptor> OpenBinary(const HostModule& module, HostFiles& files) {
@@ -57,7 +66,8 @@ void NameSources::AddProcessWithUnknownCode(pid_t pid, pid_t own_pid,
                                             const HostView& view) {
   const std::lock_guard lock(mutex_);
   if (processes_.contains(pid) || processes_.size() < MostFilesKeptOpen()) {
-    processes_.insert_or_assign(pid, Process{own_pid, view});
+    processes_.insert_or_assign(
+        pid, Process{own_pid, view, std::min(start_unix_ns_, StartOf(pid))});
   }
 }
 
@@ -69,15 +79,16 @@ std::string NameSources::PathOfLog(pid_t pid, preload::CodeLog log) const {
 
 Profile NameSources::Name(Profile profile) const {
   profile = NameJitFramesFrom(std::move(profile), [this](uint64_t pid) {
-    std::vector<JitFolder> folders = {{folder_, pid}};
+    std::vector<JitFolder> folders;
+    if (!folder_.empty()) folders.push_back({folder_, pid});
     const std::lock_guard lock(mutex_);
     const auto found = processes_.find(pid);
     if (found == processes_.end()) return folders;
     const HostView& view = found->second.view;
     for (const std::string& path : {view.directory, std::string("/tmp")}) {
       folders.push_back(
-          {path, static_cast<uint64_t>(found->second.own_pid), start_unix_ns_,
-           [view](const std::string& file) {
+          {path, static_cast<uint64_t>(found->second.own_pid),
+           found->second.start_unix_ns, [view](const std::string& file) {
              return view.Open(file, HostView::Links::kRefuse).Release();
            }});
     }

@@ -10,15 +10,16 @@
 #include <mutex>
 #include <string>
 
-#include "profiler/launch/host_files.h"
 #include "profiler/model/profile.h"
+#include "profiler/process/host_files.h"
 #include "profiler/record/code/host_access.h"
 
 namespace tickwell {
 
 class NameSources {
  public:
-  // `folder` is private, and gets the logs of code that hosts send.
+  // `folder` is private, and gets the logs of code that hosts send. Empty if
+  // there will be none.
   explicit NameSources(std::string folder);
 
   void AddModule(const HostModule& module, HostFiles& files);
@@ -33,6 +34,7 @@ class NameSources {
   struct Process {
     pid_t own_pid;
     HostView view;
+    int64_t start_unix_ns;
   };
 
   Result<int> FindBinary(const std::string& path,

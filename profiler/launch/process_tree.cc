@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "profiler/launch/proc_files.h"
+#include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
 #include "profiler/record/stream/tick.h"
 
@@ -34,12 +34,33 @@ void ReadCpuClock(TreeMember& member) {
 
 }  // namespace
 
-ProcessTree::ProcessTree()
+ProcessTree::ProcessTree(bool looks_for_causes)
     : events_(TreeEvents::Open()),
+      looks_for_causes_(looks_for_causes),
       earlier_children_ns_(CpuOfReapedChildrenNs()) {
   // It gives orphans another parent than they expect, so only where it must be.
   if (events_ == nullptr) prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (const int pid : ListNumbersIn("/proc")) outsiders_.insert(pid);
+}
+
+ProcessTree::ProcessTree(pid_t root)
+    : is_attached_(true), earlier_children_ns_(CpuOfReapedChildrenNs()) {
+  Add(root, ReadProcessStat(root).value_or(ProcessStat{}).name);
+  LookThroughProc();
+  for (const auto& [pid, member] : members_) {
+    ReadCpuClock(*member);
+    member->left_out_ns = member->cpu_ns;
+    swept_cpu_ns_ -= member->cpu_ns;
+    earlier_children_ns_ +=
+        member->cpu_ns +
+        ReadProcessStat(pid).value_or(ProcessStat{}).reaped_cpu_ns;
+  }
+}
+
+std::shared_ptr<TreeMember> ProcessTree::FindOrAdd(pid_t pid) {
+  if (std::shared_ptr<TreeMember> found = Find(pid)) return found;
+  const auto ended = members_.find(pid);
+  return ended != members_.end() ? ended->second : Add(pid, "");
 }
 
 void ProcessTree::AddCommand(pid_t pid, std::string name) {
@@ -69,6 +90,7 @@ void ProcessTree::NoteExec(TreeMember& member, int64_t time_ns) {
   member.unsampled = Unsampled::kUnknown;
   member.unsampled_since_ns = time_ns;
   member.next_inspection_ns = 0;
+  member.is_unreadable = false;
 }
 
 void ProcessTree::NoteLastWord(TreeMember& member, int64_t cpu_ns) {
@@ -135,6 +157,10 @@ CpuAccount ProcessTree::TakeAccount() {
 
 void ProcessTree::AddSampled(TreeMember& member, int64_t cpu_ns) {
   member.sampled_ns = std::min(member.sampled_ns + cpu_ns, kLatestTimeNs);
+  // Nothing tells us of its last moments.
+  if (is_attached_)
+    member.cpu_ns =
+        std::max(member.cpu_ns, member.left_out_ns + member.sampled_ns);
   account_.sampled_ns = std::min(account_.sampled_ns + cpu_ns, kLatestTimeNs);
 }
 
@@ -200,11 +226,11 @@ std::shared_ptr<TreeMember> ProcessTree::Adopt(pid_t pid) {
   std::vector<std::pair<pid_t, std::string>> line;
   for (pid_t next = pid; line.size() < kMostGenerations;) {
     std::optional<ProcessStat> stat = ReadProcessStat(next);
-    if (!stat || stat->is_zombie) break;
+    if (!stat || stat->is_zombie || next == getpid()) break;
     line.emplace_back(next, std::move(stat->name));
     const auto parent = members_.find(stat->parent);
     if (stat->parent == getpid()
-            ? !outsiders_.contains(next)
+            ? !is_attached_ && !outsiders_.contains(next)
             : parent != members_.end() && !parent->second->has_ended) {
       for (auto each = line.rbegin(); each != line.rend(); ++each)
         Add(each->first, each->second);
@@ -250,7 +276,8 @@ void ProcessTree::CheckLife() {
 }
 
 void ProcessTree::Inspect(TreeMember& member, int64_t now_ns) {
-  if (member.has_ended || member.unsampled != Unsampled::kUnknown ||
+  if (!looks_for_causes_ || member.has_ended ||
+      member.unsampled != Unsampled::kUnknown ||
       now_ns < member.next_inspection_ns) {
     return;
   }

@@ -28,6 +28,7 @@ struct TreeMember {
   int64_t cpu_ns = 0;
   int64_t sampled_ns = 0;
   bool has_ended = false;
+  bool is_unreadable = false;  // From outside, in its present program.
 
   // The tree's.
   Descriptor pidfd;
@@ -42,8 +43,14 @@ struct TreeMember {
 class ProcessTree {
  public:
   // Before the command starts, and after any other child of ours.
-  ProcessTree();
+  // `looks_for_causes` is for processes that are to sample themselves.
+  explicit ProcessTree(bool looks_for_causes);
+  // A running process and its descendants, from now on.
+  explicit ProcessTree(pid_t root);
   void AddCommand(pid_t pid, std::string name);
+
+  // For one that is known to belong, even if it has ended already.
+  std::shared_ptr<TreeMember> FindOrAdd(pid_t pid);
 
   // Null for a stranger.
   std::shared_ptr<TreeMember> Find(pid_t pid);
@@ -83,6 +90,8 @@ class ProcessTree {
   int64_t TotalCpuNs();
 
   std::unique_ptr<TreeEvents> events_;
+  const bool looks_for_causes_ = false;
+  const bool is_attached_ = false;
   bool must_look_through_proc_ = false;
   int64_t next_look_ns_ = 0;
   std::set<pid_t> outsiders_;

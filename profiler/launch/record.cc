@@ -9,9 +9,11 @@
 #include <filesystem>
 
 #include "profiler/launch/adapters.h"
+#include "profiler/launch/attached.h"
 #include "profiler/launch/child.h"
 #include "profiler/launch/library_folder.h"
 #include "profiler/launch/tree_collector.h"
+#include "profiler/process/access.h"
 #include "profiler/record/os/linux_system.h"
 #include "profiler/record/tree/defaults.h"
 
@@ -57,16 +59,6 @@ void OccupyStandardStreams() {
   }
 }
 
-// Each thread of the command takes a descriptor of ours. Returns what gives the
-// command its own limit back.
-std::function<void()> RaiseLimits() {
-  rlimit files = {};
-  getrlimit(RLIMIT_NOFILE, &files);
-  const rlimit most = {files.rlim_max, files.rlim_max};
-  setrlimit(RLIMIT_NOFILE, &most);
-  return [files] { setrlimit(RLIMIT_NOFILE, &files); };
-}
-
 void ExtendVariable(const char* name, std::string_view item) {
   const char* old = getenv(name);
   const std::string value = old != nullptr && *old != '\0'
@@ -78,6 +70,7 @@ void ExtendVariable(const char* name, std::string_view item) {
 void SetChildEnvironment(const RecordOptions& options,
                          const std::string& preload, const std::string& address,
                          const std::string& adapters) {
+  if (options.is_from_outside()) return;
   ExtendVariable("LD_PRELOAD", preload);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   ExtendVariable("ASAN_OPTIONS", "verify_asan_link_order=0");
@@ -151,55 +144,114 @@ void Supervise(const RecordOptions& options, Child& child, ProcessTree& tree,
   collector.Stop();
 }
 
-}  // namespace
+// What a command and a running process both need.
+struct Collection {
+  Status Open(const RecordOptions& options) {
+    TW_RETURN_IF_ERROR(parts.Create());
+    names.emplace(parts.private_path());
+    auto made = Destination::Create(options, parts, *names);
+    TW_RETURN_IF_ERROR(made);
+    destination = std::move(*made);
+    earlier_file_limit = RaiseDescriptorLimit();
+    return switchboard.Open(
+        parts.path(),
+        sizeof(StreamHeader) +
+            RingBytesFor(std::max(options.max_depth, kDefaultMaxDepth)));
+  }
 
-tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options) {
-  OccupyStandardStreams();
+  PartsFolder parts;
+  std::optional<NameSources> names;
+  std::unique_ptr<Destination> destination;
+  rlimit earlier_file_limit = {};
+  Switchboard switchboard;
+};
+
+void WarnOfEngine(const RecordOptions& options, std::optional<Engine> engine,
+                  TreeCollector& collector) {
+  const std::string warning =
+      !engine ? ""
+      : options.is_from_outside() && engine != Engine::kPerf
+          ? "perf is forbidden here, so running threads are read as they run: "
+            "they show script frames only, and their self time is biased, "
+            "though total shares are not; `tickwell doctor` says how to allow "
+            "perf"
+          : DescribeRateShortfall(*engine, kSecondNs / options.frequency_hz);
+  if (warning.empty()) return;
+  options.warn(warning);
+  collector.Warn(warning);
+}
+
+tl::expected<Recorded, NotRunnable> RecordCommand(
+    const RecordOptions& options, std::optional<Engine> engine) {
   const auto program = FindExecutable(options.command.front());
   TW_RETURN_IF_ERROR(program);
-  if (const Status checked = CheckPreloadable(*program); !checked)
+  const bool may_be_static =
+      options.is_from_outside() || engine == Engine::kPerf;
+  if (const Status checked = CheckCanBeSampled(*program, may_be_static);
+      !checked)
     return NotRun(checked.error());
-  const Result<std::optional<Engine>> engine = ChooseEngine(options);
-  if (!engine) return NotRun(engine.error());
   const Result<std::string> adapters = ListAdapters(options.adapters);
   if (!adapters) return NotRun(adapters.error());
 
   Child child;
-  PartsFolder parts;
-  const Result<std::string> preload =
-      parts.Create().and_then([&] { return FindPreload(parts); });
+  Collection all;
+  const Result<std::string> preload = all.Open(options).and_then([&] {
+    return options.is_from_outside() ? Result<std::string>()
+                                     : FindPreload(all.parts);
+  });
   if (!preload) return NotRun(preload.error());
-  NameSources names(parts.private_path());
-  const auto destination = Destination::Create(options, parts, names);
-  if (!destination) return NotRun(destination.error());
-  const std::function<void()> restore_limits = RaiseLimits();
-  Switchboard switchboard;
-  const Status opened = switchboard.Open(
-      parts.path(),
-      sizeof(StreamHeader) +
-          RingBytesFor(std::max(options.max_depth, kDefaultMaxDepth)));
-  if (!opened) return NotRun(opened.error());
+  ProcessTree tree(/*looks_for_causes=*/!options.is_from_outside());
+  OutsideHosts outside(options, engine);
+  if (const Status ready = outside.PrepareForCommand(); !ready)
+    return NotRun(ready.error());
+  TreeCollector collector(options, engine, all.switchboard, tree, outside,
+                          *all.names, *all.destination);
+  WarnOfEngine(options, engine, collector);
 
-  ProcessTree tree;
-  TreeCollector collector(options, *engine, switchboard, tree, names,
-                          **destination);
-  const std::string shortfall =
-      *engine
-          ? DescribeRateShortfall(**engine, kSecondNs / options.frequency_hz)
-          : "";
-  if (!shortfall.empty()) {
-    options.warn(shortfall);
-    collector.Warn(shortfall);
-  }
   const auto pid = child.Start(*program, options.command, [&] {
-    restore_limits();
-    SetChildEnvironment(options, *preload, switchboard.address(), *adapters);
+    setrlimit(RLIMIT_NOFILE, &all.earlier_file_limit);
+    SetChildEnvironment(options, *preload, all.switchboard.address(),
+                        *adapters);
+    if (options.prepare_command) options.prepare_command();
   });
   TW_RETURN_IF_ERROR(pid);
   collector.Start(*pid);
+  if (options.on_start) options.on_start(*pid);
   Supervise(options, child, tree, collector);
   return Recorded{*child.exit_code(), child.was_interrupted(),
-                  (*destination)->Finish()};
+                  all.destination->Finish()};
+}
+
+tl::expected<Recorded, NotRunnable> RecordProcess(
+    RecordOptions options, std::optional<Engine> engine) {
+  const Result<pid_t> pid = CheckReadable(options.pid);
+  if (!pid) return NotRun(pid.error());
+  options.pid = *pid;
+  const Descriptor signals = TakeOverSignals();
+  Collection all;
+  if (const Status opened = all.Open(options); !opened)
+    return NotRun(opened.error());
+  ProcessTree tree(*pid);
+  OutsideHosts outside(options, engine);
+  TreeCollector collector(options, engine, all.switchboard, tree, outside,
+                          *all.names, *all.destination);
+  if (const Status attached = outside.Attach(tree, *pid); !attached)
+    return NotRun(attached.error());
+  WarnOfEngine(options, engine, collector);
+  collector.Start(*pid);
+  if (options.on_start) options.on_start(*pid);
+  FollowUntilTold(options, signals, tree, collector);
+  return Recorded{0, false, all.destination->Finish()};
+}
+
+}  // namespace
+
+tl::expected<Recorded, NotRunnable> Record(const RecordOptions& options) {
+  OccupyStandardStreams();
+  const Result<std::optional<Engine>> engine = ChooseEngine(options);
+  if (!engine) return NotRun(engine.error());
+  return options.pid != 0 ? RecordProcess(options, *engine)
+                          : RecordCommand(options, *engine);
 }
 
 }  // namespace tickwell

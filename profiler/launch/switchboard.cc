@@ -121,9 +121,13 @@ std::optional<Switchboard::Call> Switchboard::Accept(int socket) const {
   return call;
 }
 
-Mapping<StreamHeader> Switchboard::SendStream(const Call& call) {
+Mapping<StreamHeader> Switchboard::SendStream(const Call& call,
+                                              bool is_read_from_outside) {
   const Result<Descriptor> file = MakeStreamMemory();
-  if (!file) return nullptr;
+  auto stream =
+      file ? MapForWriting<StreamHeader>(*file, stream_bytes_) : nullptr;
+  if (stream == nullptr) return nullptr;
+  stream->is_read_from_outside = is_read_from_outside;
   preload::Welcome welcome = {.stream_bytes = stream_bytes_};
   key_.copy(welcome.key, sizeof(welcome.key));
   iovec data = {&welcome, sizeof(welcome)};
@@ -139,7 +143,7 @@ Mapping<StreamHeader> Switchboard::SendStream(const Call& call) {
              .cmsg_type = SCM_RIGHTS};
   std::memcpy(CMSG_DATA(rights), fds, sizeof(fds));
   if (sendmsg(call.socket.get(), &message, MSG_NOSIGNAL) < 0) return nullptr;
-  return MapForWriting<StreamHeader>(*file, stream_bytes_);
+  return stream;
 }
 
 Result<Descriptor> Switchboard::MakeStreamMemory() const {

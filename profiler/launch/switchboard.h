@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "profiler/base/result.h"
-#include "profiler/launch/descriptor.h"
+#include "profiler/process/descriptor.h"
 #include "profiler/record/stream/stream.h"
 
 namespace tickwell {
@@ -50,7 +50,7 @@ class Switchboard {
   // Nothing if nobody is waiting.
   std::optional<Call> Accept(int socket) const;
   // Null if the system refuses.
-  Mapping<StreamHeader> SendStream(const Call& call);
+  Mapping<StreamHeader> SendStream(const Call& call, bool is_read_from_outside);
 
  private:
   Result<Descriptor> MakeStreamMemory() const;

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
+#include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
 #include "profiler/record/output/window_files.h"
 #include "profiler/record/tree/defaults.h"
@@ -20,6 +22,7 @@ constexpr int64_t kLongestRoundGapNs = 50 * kMillisecondNs;
 // Only a process can start its own timers, so while recording is off they tick
 // this slowly, to see it come on.
 constexpr int64_t kIdleTimerPeriodNs = 40 * kMillisecondNs;
+constexpr int64_t kThreadNewsGapNs = 3 * kMillisecondNs;
 constexpr int kMostCallsAtOnce = 64;
 constexpr size_t kMostWarningsKept = 50;
 
@@ -27,21 +30,32 @@ uint32_t OrDefault(uint32_t given, uint32_t fallback) {
   return given != 0 ? given : fallback;
 }
 
+std::string DirectoryOf(const RecordOptions& options) {
+  std::error_code error;
+  return options.pid == 0 ? WorkingDirectory()
+                          : std::filesystem::read_symlink(
+                                fmt::format("/proc/{}/cwd", options.pid), error)
+                                .native();
+}
+
 }  // namespace
 
 TreeCollector::TreeCollector(const RecordOptions& options,
                              std::optional<Engine> engine,
                              Switchboard& switchboard, ProcessTree& tree,
-                             NameSources& names, Destination& destination)
+                             OutsideHosts& outside, NameSources& names,
+                             Destination& destination)
     : options_(options),
       engine_(engine),
       switchboard_(switchboard),
       tree_(tree),
+      outside_(outside),
       names_(names),
       destination_(destination),
       is_on_(options.toggle_signal == 0) {
   preload::Board& board = switchboard.board();
   board.signal = options.signal;
+  board.can_sample_from_outside = outside.can_sample();
   board.toggle_signal = options.toggle_signal;
   board.mode = !engine                  ? TW_MODE_ALLOC
                : options.mode == "wall" ? TW_MODE_WALL
@@ -50,9 +64,11 @@ TreeCollector::TreeCollector(const RecordOptions& options,
   board.allocation_interval =
       OrDefault(options.allocation_interval, kDefaultAllocationInterval);
   session_options_ = {
-      .recording = {.title = fmt::to_string(fmt::join(options.command, " ")),
+      .recording = {.title = options.pid != 0 ? CommandLineOf(options.pid)
+                                              : fmt::to_string(fmt::join(
+                                                    options.command, " ")),
                     .mode = options.mode,
-                    .directory = WorkingDirectory()},
+                    .directory = DirectoryOf(options)},
       .source = engine ? TickSource::kClock : TickSource::kAllocation,
       .wall = board.mode == TW_MODE_WALL,
       .timeline = engine.has_value(),
@@ -65,9 +81,10 @@ TreeCollector::TreeCollector(const RecordOptions& options,
           << 20};
   if (engine) {
     Recording& recording = session_options_.recording;
-    recording.engine = EngineName(*engine);
+    recording.engine =
+        options.is_from_outside() ? "outside" : EngineName(*engine);
     recording.requested_period_ns = kSecondNs / options.frequency_hz;
-    recording.period_ns = RealPeriodNs(*engine, recording.requested_period_ns);
+    recording.period_ns = outside.period_ns();
   }
   PostPeriods();
   const int64_t now_ns = NowNs();
@@ -79,8 +96,11 @@ TreeCollector::TreeCollector(const RecordOptions& options,
 
 void TreeCollector::Start(pid_t command) {
   command_ = command;
-  const std::string& program = options_.command.front();
-  tree_.AddCommand(command, program.substr(program.rfind('/') + 1));
+  if (options_.pid == 0) {
+    const std::string& program = options_.command.front();
+    tree_.AddCommand(command, program.substr(program.rfind('/') + 1));
+  }
+  outside_.Start();
   switchboard_.Start();
 }
 
@@ -91,8 +111,12 @@ bool TreeCollector::Serve(int fd) {
   for (const int socket : sockets) watched.push_back({socket, POLLIN});
   for (const int events : tree_.descriptors())
     watched.push_back({events, POLLIN});
-  const timespec timeout =
-      ToTimespec(std::max<int64_t>(0, next_round_ns_ - NowNs()));
+  // A blocked thread is read only once its start has been.
+  const bool must_drain_often = session_options_.wall && is_open_ &&
+                                !is_stopped_ && !options_.is_from_outside();
+  const timespec timeout = ToTimespec(
+      std::clamp<int64_t>(next_round_ns_ - NowNs(), 0,
+                          must_drain_often ? kThreadNewsGapNs : INT64_MAX));
   ppoll(watched.data(), watched.size(), &timeout, nullptr);
 
   for (size_t i = 2; i < watched.size(); ++i) {
@@ -102,7 +126,7 @@ bool TreeCollector::Serve(int fd) {
   eventfd_t rings = 0;
   if (watched[1].revents != 0) eventfd_read(switchboard_.bell(), &rings);
   const bool is_due = NowNs() >= next_round_ns_;
-  if (is_due || rings != 0) Round(is_due);
+  if (is_due || rings != 0 || must_drain_often) Round(is_due);
   return watched[0].revents != 0;
 }
 
@@ -125,17 +149,54 @@ void TreeCollector::Warn(const std::string& warning) {
 
 void TreeCollector::Review() {
   tree_.Poll();
+  TakeInTargets();
   std::erase_if(hosts_, [this](const auto& row) {
     if (!row.second->is_gone()) return false;
     Retire(*row.second);
     return true;
   });
   tree_.Sweep();
+  if (!is_stopped_ && outside_.can_sample()) SampleTheRestFromOutside();
+}
+
+void TreeCollector::SampleTheRestFromOutside() {
+  const int64_t patience_ns =
+      std::max(300 * kMillisecondNs, 20 * outside_.period_ns());
+  for (const auto& member : tree_.Living()) {
+    const auto found = hosts_.find(member->pid);
+    if (found != hosts_.end()) {
+      HostProcess& host = *found->second;
+      if (!host.samples_itself() || member->is_unreadable) continue;
+      if (!member->unsampled && is_open_ &&
+          host.HasGoneWithoutTicks(patience_ns))
+        member->unsampled = Unsampled::kNoTicks;
+      if (!member->unsampled) continue;
+      host.KeepClocks(PerfPeriodNs(), switchboard_.board());
+      host.Acknowledge(/*has_flushed=*/false);
+    }
+    if (!outside_.TakeIfWanted(*member) &&
+        member->unsampled == Unsampled::kNoTicks)
+      member->unsampled.reset();
+  }
+  TakeInTargets();
+}
+
+void TreeCollector::TakeInTargets() {
+  for (std::shared_ptr<Target>& target : outside_.TakeNewTargets()) {
+    std::shared_ptr<TreeMember> member = tree_.FindOrAdd(target->pid());
+    if (const auto earlier = hosts_.extract(member->pid))
+      Retire(*earlier.mapped());
+    member->connected_ns = target->start_ns();
+    AddHost(std::make_unique<HostProcess>(member, target->TakeFiles(),
+                                          target->stream(), target, names_));
+  }
 }
 
 void TreeCollector::Stop() {
   if (is_stopped_) return;
   Review();
+  outside_.Stop();
+  TakeInTargets();
   is_on_ = false;
   for (const auto& [pid, host] : hosts_)
     host->KeepClocks(0, switchboard_.board());
@@ -165,18 +226,26 @@ void TreeCollector::Admit(const Switchboard::Call& call) {
     return;
   }
   HostFiles files(call.peer);
-  Mapping<StreamHeader> stream = switchboard_.SendStream(call);
+  const bool reads_blocked = outside_.CanReadBlockedThreadsOf(member->pid);
+  Mapping<StreamHeader> mapping = switchboard_.SendStream(call, reads_blocked);
   // The program before an exec.
   if (const auto earlier = hosts_.extract(member->pid))
     Retire(*earlier.mapped());
-  if (stream == nullptr) return;
-  member->unsampled.reset();
+  if (mapping == nullptr) return;
   member->connected_ns = NowNs();
-  auto host = std::make_unique<HostProcess>(member, std::move(files),
-                                            std::move(stream), names_);
+  const size_t bytes = mapping.get_deleter().bytes;
+  const TargetStream stream(std::move(mapping), bytes);
+  AddHost(std::make_unique<HostProcess>(
+      member, std::move(files), stream,
+      reads_blocked ? outside_.Join(member->pid, stream) : nullptr, names_));
+}
+
+void TreeCollector::AddHost(std::unique_ptr<HostProcess> host) {
+  TreeMember& member = host->member();
+  member.unsampled.reset();
   if (is_open_) host->OpenSession(session_options_);
-  if (is_open_ && member->pid == command_) Flush(*host, /*complete=*/false);
-  hosts_[member->pid] = std::move(host);
+  if (is_open_ && member.pid == command_) Flush(*host, /*complete=*/false);
+  hosts_[member.pid] = std::move(host);
   round_gap_ns_ = 0;
   next_round_ns_ = std::min(next_round_ns_, NowNs() + kShortestRoundGapNs);
 }
@@ -239,10 +308,14 @@ void TreeCollector::Drain(HostProcess& host, bool is_last) {
 }
 
 void TreeCollector::Retire(HostProcess& host) {
+  if (host.target() != nullptr) outside_.Remove(*host.target());
   Drain(host, /*is_last=*/true);
   TreeMember& member = host.member();
   tree_.NoteLastWord(member, host.notice().cpu_ns);
-  if (!member.unsampled && host.notice().state == preload::HostState::kInExec) {
+  if (!member.unsampled &&
+      (host.samples_itself()
+           ? host.notice().state == preload::HostState::kInExec
+           : !member.has_ended)) {
     tree_.NoteExec(member, NowNs());
   }
   CloseSession(host);
@@ -285,6 +358,7 @@ void TreeCollector::OpenWindow(int64_t now_ns) {
 void TreeCollector::CloseWindow(int64_t now_ns) {
   CpuAccount account = tree_.TakeAccount();
   for (const auto& [pid, host] : hosts_) CloseSession(*host);
+  outside_.MoveCountsInto(counts_);
   Replayer nobody;
   const std::unique_ptr<Session> base = nobody.MakeSession(session_options_);
   base->AddCounts(std::exchange(counts_, {}));
@@ -305,6 +379,7 @@ void TreeCollector::PostPeriods() {
     board.timer_period_ns = is_on_ ? periods.timer_ns : kIdleTimerPeriodNs;
   }
   board.is_on = is_on_;
+  outside_.SetOn(is_on_);
 }
 
 int64_t TreeCollector::PerfPeriodNs() const {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "profiler/launch/destination.h"
+#include "profiler/launch/outside_hosts.h"
 #include "profiler/launch/switchboard.h"
 #include "profiler/record/os/linux_clock.h"
 
@@ -17,7 +18,8 @@ class TreeCollector {
  public:
   // `engine` is none for allocations. It fills in the board.
   TreeCollector(const RecordOptions& options, std::optional<Engine> engine,
-                Switchboard& switchboard, ProcessTree& tree, NameSources& names,
+                Switchboard& switchboard, ProcessTree& tree,
+                OutsideHosts& outside, NameSources& names,
                 Destination& destination);
 
   void Start(pid_t command);
@@ -35,6 +37,9 @@ class TreeCollector {
  private:
   void AnswerCalls(int socket);
   void Admit(const Switchboard::Call& call);
+  void AddHost(std::unique_ptr<HostProcess> host);
+  void TakeInTargets();
+  void SampleTheRestFromOutside();
   void Round(bool is_due);
   void Drain(HostProcess& host, bool is_last);
   void Retire(HostProcess& host);
@@ -50,6 +55,7 @@ class TreeCollector {
   const std::optional<Engine> engine_;
   Switchboard& switchboard_;
   ProcessTree& tree_;
+  OutsideHosts& outside_;
   NameSources& names_;
   Destination& destination_;
   SessionOptions session_options_;

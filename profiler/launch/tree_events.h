@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "profiler/launch/descriptor.h"
+#include "profiler/process/descriptor.h"
 
 namespace tickwell {
 

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <vector>
 
-#include "profiler/launch/proc_files.h"
 #include "profiler/model/rate_warnings.h"
+#include "profiler/process/proc_files.h"
 #include "profiler/record/tree/count_texts.h"
 
 namespace tickwell {
@@ -18,7 +18,8 @@ constexpr size_t kMostGapsShown = 40;
 constexpr double kNotableGapShare = 0.01;
 
 constexpr char kUsePerf[] =
-    "use `perf record` for it, and open its `perf script` output";
+    "allow perf, and leave --engine and --mode alloc out, to have it sampled "
+    "from outside";
 
 struct Explanation {
   const char* cause;
@@ -56,6 +57,14 @@ Explanation Explain(Unsampled reason) {
           "it is under a seccomp filter that forbids the sampler's system "
           "calls",
           "turn its sandbox off while you profile"};
+    case Unsampled::kGo:
+      return {"it is a Go program", kUsePerf};
+    case Unsampled::kNoTicks:
+      return {"it takes or blocks the sampler's signal",
+              "choose another with --signal"};
+    case Unsampled::kUnreadable:
+      return {"tickwell may not read it",
+              "run tickwell as its user, or with CAP_SYS_PTRACE"};
     default:
       return {
           "it ended before the sampler had started in it, or before the cause "
@@ -97,6 +106,7 @@ std::optional<Unsampled> ReasonIn(preload::HostState state) {
   if (state == HostState::kThreadSanitizer) return Unsampled::kThreadSanitizer;
   if (state == HostState::kMemorySanitizer) return Unsampled::kMemorySanitizer;
   if (state == HostState::kOtherLibc) return Unsampled::kOtherLibc;
+  if (state == HostState::kGo) return Unsampled::kGo;
   if (state == HostState::kNoLibrary) return Unsampled::kNoLibrary;
   if (state == HostState::kCallFilter) return Unsampled::kCallFilter;
   return std::nullopt;

@@ -25,6 +25,9 @@ enum class Unsampled {
   kThreadSanitizer,
   kMemorySanitizer,
   kCallFilter,
+  kGo,
+  kNoTicks,
+  kUnreadable,
 };
 
 // Nothing if the process says that it is being sampled.

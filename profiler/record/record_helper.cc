@@ -26,10 +26,17 @@ bool RecordHelper::Forward() {
   return relay_ != nullptr;
 }
 
+bool RecordHelper::MustReadBlockedThreads() {
+  const Channel& channel = Channel::Of(ChannelId::kRecord);
+  StreamHeader* header = channel.header();
+  if (header == nullptr || channel.board()->mode != TW_MODE_WALL) return false;
+  if (stream_.vms().has_had_foreign()) header->is_read_from_outside = 0;
+  return header->is_read_from_outside == 0;
+}
+
 Status RecordHelper::Start() {
   if (is_started_ || !guest::IsRecorded() ||
-      (!has_relay_ &&
-       Channel::Of(ChannelId::kRecord).board()->mode != TW_MODE_WALL)) {
+      (!MustReadBlockedThreads() && !has_relay_)) {
     return {};
   }
   wants_to_stop_ = false;
@@ -66,7 +73,7 @@ std::optional<int64_t> RecordHelper::Step(bool is_urgent) {
       unwind::Maintain();
       ends = !ThreadTable::Get().AnyHostThreadRemains(threads_.tids(), true);
     }
-    if (board.mode == TW_MODE_WALL && board.is_on != 0 && guest::IsRecorded()) {
+    if (guest::IsRecorded() && MustReadBlockedThreads() && board.is_on != 0) {
       blocked_.Poll({.engine = Engine::kPerf,
                      .periods = PeriodsOn(board),
                      .max_depth = board.max_depth,

@@ -1,6 +1,6 @@
 // RecordHelper is the thread that a host still needs under `tickwell record`
-// for two things: reading blocked threads in wall mode, and calling a VM's own
-// `describe`.
+// for two things: calling a VM's own `describe`, and in wall mode reading the
+// blocked threads that `tickwell` cannot.
 //
 // Threads: the Recorder's control lock guards starting and stopping.
 
@@ -30,6 +30,7 @@ class RecordHelper {
   void ForgetAfterFork();
 
  private:
+  bool MustReadBlockedThreads();
   std::optional<int64_t> Step(bool is_urgent);
 
   OwnStream& stream_;

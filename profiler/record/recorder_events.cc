@@ -53,7 +53,10 @@ bool Recorder::AddVm(tw_vm& vm) {
     lock.unlock();
     PostWhileLocked({vm.id, CodeEvent(tickwell::AddVm{DescriberOf(options)})});
   }
-  if (DescriberOf(options) == Describer::kHost && guest::IsRecorded())
+  if (guest::IsRecorded() &&
+      (DescriberOf(options) == Describer::kHost ||
+       (DescriberOf(options) == Describer::kNone &&
+        Channel::Of(ChannelId::kRecord).board()->mode == TW_MODE_WALL)))
     ServeRecord();
   {
     const std::lock_guard lock(stream_.mutex());

@@ -10,15 +10,18 @@
 
 namespace tickwell {
 
+inline const char* KindName(FunctionKind kind) {
+  if (kind == FunctionKind::kScript) return "script";
+  return kind == FunctionKind::kBuiltin ? "builtin" : "native";
+}
+
 inline void WriteFunctionMembers(const Profile& profile, FunctionId id,
                                  JsonWriter& json) {
   const Function& function = profile.functions[id];
   json.Member("id", Index(id));
   json.Member("name", profile.strings[function.name]);
   json.Member("display_name", profile.DisplayName(id));
-  json.Member("kind", function.kind == FunctionKind::kScript    ? "script"
-                      : function.kind == FunctionKind::kBuiltin ? "builtin"
-                                                                : "native");
+  json.Member("kind", KindName(function.kind));
   json.Member("resource",
               profile.strings[profile.resources[function.resource].name]);
   json.Member("resource_id", Index(function.resource));

@@ -13,12 +13,13 @@ namespace tickwell::unwind {
 struct ByteSource {
   AddressRange direct;  // Cannot be unmapped.
   SafeReader* reader =
-      nullptr;  // For the rest; null if the rest is off limits.
+      nullptr;          // For the rest; null if the rest is off limits.
+  uintptr_t shift = 0;  // From an address in `direct` to where its byte is.
 
   template <typename T>
   SIGNAL_SAFE bool Read(uintptr_t address, T* value) const {
     if (direct.Contains(address) && direct.end - address >= sizeof(T)) {
-      LoadUnchecked(address, value);
+      LoadUnchecked(address + shift, value);
       return true;
     }
     return reader != nullptr && reader->Read(address, value);

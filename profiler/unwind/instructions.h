@@ -16,6 +16,11 @@ namespace tickwell::unwind {
 // the prologue, the epilogue, stubs, and a call through a bad pointer.
 SIGNAL_SAFE Rule GuessRuleAt(uintptr_t pc, SafeReader& reader);
 
+// Whether the word at `sp` returns to a call of the function around `pc`, which
+// has made no frame.
+SIGNAL_SAFE bool IsInFramelessLeaf(uintptr_t pc, uintptr_t sp,
+                                   SafeReader& reader);
+
 // The rule at a function's first instruction.
 inline constexpr Rule kEntryRule = kHasLinkRegister
                                        ? Rule::Plain(Rule::kFromSp, 0, 0, 0)

@@ -46,6 +46,9 @@ Rule GuessRuleAt(uintptr_t pc, SafeReader& reader) {
   return kFramePointerRule;
 }
 
+// Its return address is in a register.
+bool IsInFramelessLeaf(uintptr_t, uintptr_t, SafeReader&) { return false; }
+
 bool IsPadding(AddressRange code, SafeReader& reader) {
   for (uintptr_t at = code.start; at < code.end; at += 4) {
     if (InstructionAt(at, reader) != 0xd503201f) return false;

@@ -47,6 +47,23 @@ Rule GuessRuleAt(uintptr_t pc, SafeReader& reader) {
   return kFramePointerRule;
 }
 
+bool IsInFramelessLeaf(uintptr_t pc, uintptr_t sp, SafeReader& reader) {
+  char code[1024];
+  uintptr_t top = 0;
+  const uintptr_t start =
+      reader.Read(sp, &top) ? CallBefore(top, reader).target : 0;
+  if (pc - start > sizeof(code) || !reader.Copy(start, code, pc - start))
+    return false;
+  const std::string_view before(code, pc - start);
+  // sub rsp, N; add rsp, -128; mov rbp, rsp; the padding between functions.
+  for (const std::string_view bytes :
+       {"\x48\x83\xec", "\x48\x81\xec", "\x48\x83\xc4\x80", "\x48\x89\xe5",
+        "\xcc\xcc"}) {
+    if (before.find(bytes) != std::string_view::npos) return false;
+  }
+  return true;
+}
+
 bool IsPadding(AddressRange code, SafeReader& reader) {
   // The bytes that no-ops of every length are made of.
   constexpr auto kNopBytes = "\x90\x66\x2e\x0f\x1f\x40\x44\x80\x84\x00"sv;

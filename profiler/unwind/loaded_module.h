@@ -3,6 +3,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <elf.h>
 
 #include <atomic>
 #include <cstdint>
@@ -20,6 +21,9 @@ struct LoadedModule : Module {
   bool is_loader = false;
   uintptr_t eh_frame_header = 0;
   AddressRange eh_frame_segment;
+  // For a program that has no .eh_frame_hdr: one that stands in for it, as if
+  // it were at `eh_frame_header`.
+  std::span<const std::byte> made_index;
   uintptr_t build_id_address = 0;
   uint8_t build_id_bytes[32] = {};
   // Tells it from another library that is loaded at the same address.
@@ -30,6 +34,11 @@ struct LoadedModule : Module {
   mutable std::atomic<CompiledPages*> compiled = nullptr;
 
   ByteSource Bytes(SafeReader& reader) const {
+    if (!made_index.empty()) {
+      return {{eh_frame_header, eh_frame_header + made_index.size()},
+              &reader,
+              reinterpret_cast<uintptr_t>(made_index.data()) - eh_frame_header};
+    }
     return {is_permanent ? eh_frame_segment : AddressRange{}, &reader};
   }
 
@@ -51,6 +60,10 @@ SIGNAL_SAFE bool IsStillLoaded(const LoadedModule& module, SafeReader& reader);
 // memory. Returns false if they cannot be read.
 SIGNAL_SAFE bool DescribeModule(const dl_find_object& object,
                                 SafeReader& reader, LoadedModule& module);
+// Adds what one program header says, given `bias` and `eh_frame_header`.
+SIGNAL_SAFE void ReadSegment(const Elf64_Phdr& segment, SafeReader& reader,
+                             LoadedModule& module);
+
 // What `module.fingerprint` would be, if `object` were that module.
 SIGNAL_SAFE uint64_t Fingerprint(const dl_find_object& object,
                                  const LoadedModule& module,

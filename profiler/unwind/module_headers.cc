@@ -55,8 +55,10 @@ SIGNAL_SAFE void ReadBuildId(AddressRange notes, uintptr_t alignment,
   }
 }
 
-SIGNAL_SAFE void ReadSegment(const Elf64_Phdr& segment, SafeReader& reader,
-                             LoadedModule& module) {
+}  // namespace
+
+void ReadSegment(const Elf64_Phdr& segment, SafeReader& reader,
+                 LoadedModule& module) {
   const uintptr_t start = module.bias + segment.p_vaddr;
   const AddressRange range = {start, start + segment.p_memsz};
   if (segment.p_type == PT_NOTE) {
@@ -75,8 +77,6 @@ SIGNAL_SAFE void ReadSegment(const Elf64_Phdr& segment, SafeReader& reader,
   }
   module.text.end = range.end;
 }
-
-}  // namespace
 
 bool DescribeModule(const dl_find_object& object, SafeReader& reader,
                     LoadedModule& module) {

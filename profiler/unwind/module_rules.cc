@@ -136,6 +136,7 @@ void CompileAndPublish(const LoadedModule& module, uintptr_t page,
 Rule FindModuleRule(const LoadedModule& module, uintptr_t address,
                     SafeReader& reader) {
   if (!module.text.Contains(address)) return Rule(Rule::kNotCode);
+  if (reader.space() != nullptr) return InterpretRule(module, address, reader);
   const uintptr_t offset = address - module.text.start;
   const Rule rule = FindCompiledRule(module, offset);
   if (rule.kind() == Rule::kUnknown) {

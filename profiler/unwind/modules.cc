@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "profiler/unwind/address_space.h"
 #include "profiler/unwind/eh_frame.h"
 #include "profiler/unwind/loaded_module.h"
 
@@ -63,6 +64,7 @@ SIGNAL_SAFE bool IsSameModule(const dl_find_object& object,
 }  // namespace
 
 const LoadedModule* FindModule(uintptr_t address, SafeReader& reader) {
+  if (reader.space() != nullptr) return reader.space()->Find(address);
   dl_find_object object;
   if (_dl_find_object(reinterpret_cast<void*>(address), &object) != 0) {
     return nullptr;

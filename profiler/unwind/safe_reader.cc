@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "profiler/unwind/address_space.h"
 #include "profiler/unwind/registers.h"
 
 namespace tickwell::unwind {
@@ -47,6 +48,15 @@ SIGNAL_SAFE long CopyPage(uintptr_t page, void* target) {
                     reinterpret_cast<uintptr_t>(&remote), 1);
 }
 
+// Unlike process_vm_readv, this never waits for a userfaultfd, nor reads the
+// program that an exec has put in its place.
+SIGNAL_SAFE long CopyPageOf(const AddressSpace& space, uintptr_t page,
+                            void* target) {
+  return std::max(
+      0L, RawSyscall(SYS_pread64, space.memory_fd,
+                     reinterpret_cast<uintptr_t>(target), kPageBytes, page));
+}
+
 // Not memcpy, which sanitizers intercept.
 SIGNAL_SAFE TW_UNSANITIZED void CopyBytes(uintptr_t source,
                                           unsigned char* target, size_t size) {
@@ -81,6 +91,13 @@ uintptr_t SafeReader::Reach(uintptr_t address, bool stays_mapped) {
 
 // Forgets `copies_` if this reader must check pages from now on.
 uintptr_t SafeReader::ReachCopy(uintptr_t address) {
+  if (space_ != nullptr) {
+    if (space_->copied.Contains(address)) {
+      return reinterpret_cast<uintptr_t>(space_->copy) +
+             (address - space_->copied.start);
+    }
+    if (space_->stale.Contains(address)) return 0;
+  }
   const uintptr_t number = address / kPageBytes;
   const size_t used = std::min<size_t>(copies_made_, PageCopies::kPages);
   size_t slot = 0;
@@ -89,7 +106,10 @@ uintptr_t SafeReader::ReachCopy(uintptr_t address) {
     slot = copies_made_ % PageCopies::kPages;
     copies_->page_numbers[slot] = 0;
     ++system_calls_;
-    const long size = CopyPage(number * kPageBytes, copies_->bytes[slot]);
+    const long size =
+        space_ != nullptr
+            ? CopyPageOf(*space_, number * kPageBytes, copies_->bytes[slot])
+            : CopyPage(number * kPageBytes, copies_->bytes[slot]);
     // Some containers and emulators refuse the call.
     if (size == -ENOSYS || size == -EPERM) {
       if (!is_for_another_thread_) copies_ = nullptr;

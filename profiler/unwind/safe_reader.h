@@ -1,4 +1,5 @@
-// SafeReader reads this process's memory through pointers that may be garbage.
+// SafeReader reads this process's memory, or another's, through pointers that
+// may be garbage.
 //
 // Make one on the stack for each sample, since what it has learnt goes stale.
 // It installs no SIGSEGV handler and leaves errno alone.
@@ -34,6 +35,8 @@ struct AddressRange {
   bool operator==(const AddressRange&) const = default;
 };
 
+struct AddressSpace;
+
 // Room for a copying reader. Too large for a handler's stack; one reader at a
 // time may use it.
 struct PageCopies {
@@ -59,6 +62,10 @@ class SafeReader {
   // For the memory of another thread. Trust() then has no effect.
   SIGNAL_SAFE explicit SafeReader(PageCopies* copies)
       : copies_(copies), is_for_another_thread_(true) {}
+  // For another process. `space` must outlive it.
+  SIGNAL_SAFE SafeReader(PageCopies* copies, const AddressSpace& space)
+      : copies_(copies), space_(&space), is_for_another_thread_(true) {}
+
   // For a sample of the calling thread. Where the system refuses to copy, it
   // checks instead.
   SIGNAL_SAFE static SafeReader ForSample(PageCopies* copies) {
@@ -100,6 +107,8 @@ class SafeReader {
     return {};
   }
 
+  // Null for this process.
+  const AddressSpace* space() const { return space_; }
   uint32_t system_calls() const { return system_calls_; }
 
  private:
@@ -122,6 +131,7 @@ class SafeReader {
   uint32_t trusted_count_ = 0;
   uint32_t system_calls_ = 0;
   PageCopies* copies_ = nullptr;
+  const AddressSpace* space_ = nullptr;
   uint32_t copies_made_ = 0;  // They take the slots in turn.
   bool is_for_another_thread_ = false;
 };

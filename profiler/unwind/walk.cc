@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "profiler/unwind/address_space.h"
 #include "profiler/unwind/fast_walk.h"
 #include "profiler/unwind/full_step.h"
 #include "profiler/unwind/instructions.h"
@@ -130,18 +131,20 @@ const LoadedModule* Walker::ModuleHolding(uintptr_t address) {
 }
 
 Rule Walker::FindRule(CodeAddress& code) {
-  Rule rule = rule_cache.Find(next_.address);
+  RuleCache& cache =
+      reader_.space() != nullptr ? *reader_.space()->rules : rule_cache;
+  Rule rule = cache.Find(next_.address);
   if (rule.kind() != Rule::kUnknown) return rule;
   const LoadedModule* module = ModuleHolding(next_.address);
   if (module == nullptr) return Rule(Rule::kNoInformation);
 
   code = module->Tag(next_.address);
   const uint64_t key = CacheKey(*module, next_.address);
-  rule = rule_cache.Find(key);
+  rule = cache.Find(key);
   if (rule.kind() != Rule::kUnknown) return rule;
   rule = FindModuleRule(*module, next_.address, reader_);
   if (rule.kind() != Rule::kUnknown) {
-    rule_cache.Insert(key, rule, !IsInterruptedFrame());
+    cache.Insert(key, rule, !IsInterruptedFrame());
   }
   return rule;
 }
@@ -179,6 +182,11 @@ Ending Walker::StepWithoutInformation() {
   Rule rule = kFramePointerRule;
   if (IsInterruptedFrame()) {
     rule = GuessRuleAt(next_.address, reader_);
+    // Go's leaves are so. A handler has no time for the search.
+    if (reader_.space() != nullptr && rule == kFramePointerRule &&
+        IsInFramelessLeaf(next_.address, next_.sp, reader_)) {
+      rule = kEntryRule;
+    }
   } else if (last_chained_depth_ != depth_ - 1 &&
              IsSignalTrampoline(next_.address + 1, reader_)) {
     // Asked only where a run of such frames starts: it costs a system call.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "runtime/adapter/range.h"
 #include "tickwell/tickwell.h"
 
 namespace tickwell::adapter {
@@ -14,6 +15,10 @@ namespace tickwell::adapter {
 // Returns whether all of it could be read. `walk` may be null. Signal-safe in
 // the process itself.
 bool CopyFromHost(tw_walk* walk, uintptr_t address, void* out, size_t size);
+
+// The program or library around `address`, or an empty range. Signal-safe in
+// the process itself.
+Range ModuleAround(tw_walk* walk, Address address);
 
 // Returns a descriptor for reading, or -1 if it is not a regular file: the
 // bytes of a pipe or a device are the program's to read.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "tickwell/hashtable/hash.h"
+
 namespace tickwell::cpython {
 namespace {
 
@@ -128,6 +130,26 @@ std::optional<uint32_t> CodeObject::LineAt(Address instruction) const {
     }
   }
   return finder.line();
+}
+
+uint64_t CodeObject::Fingerprint() const {
+  // A function that is made in another's place may get all of its addresses.
+  const Address name = header_.At(kCodeQualifiedName);
+  const size_t length = memory_.Get(name + kObjectSize);
+  char tail[32] = {};
+  const size_t bytes = std::min(length, sizeof(tail));
+  const auto state = memory_.Get<StringState>(name + kStringState);
+  const Layout& layout = memory_.layout();
+  memory_.Copy(name +
+                   (state.is_ascii ? layout.ascii_string_bytes
+                                   : layout.compact_string_bytes) +
+                   length - bytes,
+               tail, bytes);
+  return HashBytes(
+      {tail, sizeof(tail)},
+      HashValues(address_, length, header_.At(kCodeFileName),
+                 header_.At(kCodeLineTable), header_.At(kObjectSize),
+                 header_.At<uint32_t>(layout.code_first_line)));
 }
 
 void CodeObject::SendNote(tw_walk* walk, uint64_t id) const {

@@ -21,6 +21,9 @@ class CodeObject {
   // Nothing if the instruction is not one of this function's.
   std::optional<uint32_t> LineAt(Address instruction) const;
 
+  // Stands for it where nothing says that an address has been reused.
+  uint64_t Fingerprint() const;
+
   void SendNote(tw_walk* walk, uint64_t id) const;
 
  private:

@@ -15,6 +15,7 @@ struct Call {
   Address code;
   Address instruction;
   Address place;  // On the native stack; 0 if the run is too long to tell.
+  Address frame;
 };
 
 class FrameCursor {
@@ -44,8 +45,8 @@ class FrameCursor {
       }
       if (!is_in_run_ && layout_.thread_loop == kAbsent) FindEntryMarker();
       is_in_run_ = true;
-      call = {frame.At(layout_.frame_code), frame.At(kFrameInstruction),
-              place_};
+      call = {frame.At(layout_.frame_code), frame.At(kFrameInstruction), place_,
+              frame_};
       frame_ = frame.At(layout_.frame_previous);
       return layout_.frame_is_entry == kAbsent ||
              frame.At<uint8_t>(layout_.frame_is_entry) == 0 || EndRun(frame_);

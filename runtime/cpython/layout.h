@@ -63,6 +63,7 @@ struct Layout {
   uint32_t loop_previous = kAbsent;
   uint32_t thread_frame = kAbsent;
 
+  uint32_t frame_function;
   uint32_t frame_code;
   uint32_t frame_previous;
   uint32_t frame_is_entry = kAbsent;
@@ -86,6 +87,7 @@ inline constexpr Layout kLayouts[] = {{.minor_version = 11,
                                        .thread_loop = 56,
                                        .loop_frame = 8,
                                        .loop_previous = 16,
+                                       .frame_function = 0,
                                        .frame_code = 32,
                                        .frame_previous = 48,
                                        .frame_is_entry = 68,
@@ -106,6 +108,7 @@ inline constexpr Layout kLayouts[] = {{.minor_version = 11,
                                        .thread_loop = 56,
                                        .loop_frame = 0,
                                        .loop_previous = 8,
+                                       .frame_function = 16,
                                        .frame_code = 0,
                                        .frame_previous = 8,
                                        .frame_owner = 70,
@@ -123,6 +126,7 @@ inline constexpr Layout kLayouts[] = {{.minor_version = 11,
                                        .thread_native_id = 160,
                                        .thread_context = 208,
                                        .thread_frame = 72,
+                                       .frame_function = 16,
                                        .frame_code = 0,
                                        .frame_previous = 8,
                                        .frame_owner = 70,

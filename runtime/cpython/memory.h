@@ -16,7 +16,8 @@ class Memory : public adapter::Reads<1, 8> {
   // `is_own_thread`: the thread whose memory it is cannot unmap any meanwhile.
   Memory(const Interpreter& interpreter, tw_walk* walk,
          bool is_own_thread = false)
-      : Reads(walk, interpreter.runtime, is_own_thread),
+      : Reads(walk, interpreter.is_elsewhere ? Range() : interpreter.runtime,
+              is_own_thread),
         interpreter_(interpreter) {}
 
   const Interpreter& interpreter() const { return interpreter_; }

@@ -67,14 +67,16 @@ class ThreadWalker {
     // Recursion repeats the last call.
     if (!line_ || call.code != last_.code ||
         call.instruction != last_.instruction) {
-      id_ = adapter_.cache.IdOf(call.code);
+      id_ = adapter_.interpreter.is_elsewhere ? Fingerprint(call)
+                                              : adapter_.cache.IdOf(call.code);
+      if (id_ == 0) return Outcome::kTorn;
       line_ = adapter_.cache.FindLine(id_, call.instruction);
       if (!line_ || tw_walk_wants_note(walk_, id_) != 0)
         line_ = Learn(call, id_);
       if (!line_) return Outcome::kTorn;
     }
     last_ = {call.code, call.instruction,
-             call.place != 0 ? call.place : GuessPlace()};
+             call.place != 0 ? call.place : GuessPlace(), call.frame};
     if (*line_ == CodeObject::kNotStarted) {
       return ++unstarted_ < kMaxUnstartedInARow ? Outcome::kAdded
                                                 : Outcome::kTorn;
@@ -82,6 +84,11 @@ class ThreadWalker {
     unstarted_ = 0;
     return tw_walk_frame(walk_, id_, *line_, last_.place) != 0 ? Outcome::kAdded
                                                                : Outcome::kFull;
+  }
+
+  [[gnu::noinline]] uint64_t Fingerprint(const Call& call) const {
+    const std::optional<CodeObject> code = CodeObject::Read(memory_, call.code);
+    return code ? code->Fingerprint() : 0;
   }
 
   [[gnu::noinline]] std::optional<uint32_t> Learn(const Call& call,

@@ -60,6 +60,7 @@ struct Board {
   uint32_t mode;  // TW_MODE_*
   uint32_t max_depth;
   uint32_t allocation_interval;
+  uint32_t can_sample_from_outside;
 
   bool is_over() const { return (owner & 0x3fffffff) == 0; }
 };
@@ -75,6 +76,7 @@ enum class HostState : uint32_t {
   kThreadSanitizer,
   kMemorySanitizer,
   kOtherLibc,
+  kGo,
   kNoLibrary,
 
   kCallFilter,

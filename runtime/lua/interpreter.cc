@@ -14,12 +14,10 @@
 #include "runtime/lua/lua_api.h"
 #include "runtime/lua/main_heap.h"
 #include "runtime/lua/module_names.h"
+#include "runtime/lua/releases.h"
 
 namespace tickwell::lua {
 namespace {
-
-constexpr std::string_view kKnownReleases[] = {
-    "Lua 5.4.4", "Lua 5.4.5", "Lua 5.4.6", "Lua 5.4.7", "Lua 5.4.8"};
 
 constexpr char kProbeScript[] = R"(
 local name, check = ...
@@ -193,9 +191,7 @@ Range FindOwnCode(const Interpreter& interpreter) {
     std::string_view name = module.dlfo_link_map->l_name;
     if (name.empty()) name = program_invocation_name;
     name.remove_prefix(name.rfind('/') + 1);
-    if (name.starts_with("liblua") ||
-        (name.starts_with("lua") &&
-         name.find_first_not_of("0123456789.-", 3) == std::string_view::npos)) {
+    if (IsNameOfLuaAlone(name)) {
       return {reinterpret_cast<Address>(module.dlfo_map_start),
               reinterpret_cast<Address>(module.dlfo_map_end)};
     }
@@ -211,31 +207,12 @@ Range FindOwnCode(const Interpreter& interpreter) {
   return code;
 }
 
-std::string ReleaseName() {
-  if (lua_ident == nullptr) return "this Lua";
-  const char* name = strstr(lua_ident, "Lua ");
-  if (name == nullptr) return "this Lua";
-  return {name, 4 + strspn(name + 4, "0123456789.")};
-}
-
 }  // namespace
 
-const Builtin* Interpreter::FindBuiltin(Address function) const {
-  const auto found = std::lower_bound(
-      builtins.begin(), builtins.end(), function,
-      [](const Builtin& builtin, Address at) { return builtin.function < at; });
-  return found != builtins.end() && found->function == function ? &*found
-                                                                : nullptr;
-}
-
 Interpreter ProbeInterpreter() {
-  const std::string release = ReleaseName();
-  if (std::count(std::begin(kKnownReleases), std::end(kKnownReleases),
-                 release) == 0) {
-    return {.problem = release +
-                       " is not supported, so its functions cannot be shown; "
-                       "Tickwell reads Lua 5.4.4 to 5.4.8"};
-  }
+  const std::string release = ReleaseIn(lua_ident != nullptr ? lua_ident : "");
+  if (std::string problem = CheckRelease(release); !problem.empty())
+    return {.problem = std::move(problem)};
   Probe probe;
   // A static host may have left the standard libraries out.
   if (luaL_openlibs != nullptr)

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -31,7 +32,12 @@ struct Interpreter {
   size_t state_block_bytes = 0;
 
   // Signal-safe. Null if `function` is not one.
-  const Builtin* FindBuiltin(Address function) const;
+  const Builtin* FindBuiltin(Address function) const {
+    const auto found =
+        std::ranges::lower_bound(builtins, function, {}, &Builtin::function);
+    return found != builtins.end() && found->function == function ? &*found
+                                                                  : nullptr;
+  }
 };
 
 // Calls no function that other versions of Lua lack, unless it is 5.4.

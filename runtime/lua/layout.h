@@ -27,6 +27,8 @@ struct Value {
 
 struct State {
   static constexpr uint8_t kType = 8;
+  // Points into the native stack while the state runs a protected call.
+  static constexpr size_t kErrorJumpOffset = 88;
   static constexpr size_t kBaseCallOffset = 96;
 
   Address next_object;
@@ -156,6 +158,7 @@ struct TableNode {
 };
 
 struct Globals {
+  static constexpr size_t kMainStateOffset = 264;
   static constexpr uint8_t kPropagating = 0;
   static constexpr uint8_t kAtomic = 2;
   static constexpr uint8_t kSweeping = 3;

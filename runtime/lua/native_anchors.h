@@ -7,8 +7,6 @@
 
 #pragma once
 
-#include <dlfcn.h>
-
 #include <span>
 
 #include "runtime/adapter/folding.h"
@@ -81,12 +79,8 @@ class NativeAnchors {
   }
 
   bool MoveToCallerOf(Address function) {
-    dl_find_object found;
-    if (_dl_find_object(reinterpret_cast<void*>(function), &found) != 0) {
-      return false;
-    }
-    const Range module = {reinterpret_cast<Address>(found.dlfo_map_start),
-                          reinterpret_cast<Address>(found.dlfo_map_end)};
+    const Range module = adapter::ModuleAround(walk_, function);
+    if (module.end == 0) return false;
     size_t i = placed_ == 1 ? 0 : at_;
     while (i < frames_.size() &&
            (IsOwn(i) || !module.Contains(frames_[i].address))) {

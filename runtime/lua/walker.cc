@@ -93,9 +93,8 @@ class StateWalker {
  private:
   // A returning C function's slot gets its result's value before its type.
   bool IsOverwritten(const Activation& call) const {
-    dl_find_object module;
     return call.is_c && !interpreter_.code.Contains(call.target) &&
-           _dl_find_object(reinterpret_cast<void*>(call.target), &module) != 0;
+           adapter::ModuleAround(walk_, call.target).end == 0;
   }
 
   bool AddC(const Activation& call, Address place) {

@@ -183,7 +183,7 @@ Range OwnCodeOf(const Build& build) {
   const char* path = module.dlfo_link_map->l_name;
   const std::string_view file =
       *path != '\0' ? basename(path) : program_invocation_short_name;
-  if (file.starts_with("luajit") || file.starts_with("libluajit")) return whole;
+  if (IsNameOfLuaJitAlone(file)) return whole;
 
   Range span = build.interpreter;
   for (const Address function : {reinterpret_cast<Address>(lua_pcall),
@@ -196,13 +196,6 @@ Range OwnCodeOf(const Build& build) {
 }
 
 }  // namespace
-
-const Builtin* Build::FindBuiltin(Address target) const {
-  const auto found = std::partition_point(
-      builtins.begin(), builtins.end(),
-      [target](const Builtin& builtin) { return builtin.target < target; });
-  return found != builtins.end() && found->target == target ? &*found : nullptr;
-}
 
 Build ProbeBuild() {
   Build build;

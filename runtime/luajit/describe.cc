@@ -63,6 +63,8 @@ Described Describe(uint64_t id, const void* note_bytes, size_t note_size) {
   std::memcpy(&note, note_bytes, note_size);
   if (note.prototype.type != Prototype::kType) {
     const std::string name = NameFromLoadedModules(note.target, note.globals);
+    if (name.empty() && id <= UINT8_MAX)
+      return {"built-in " + std::to_string(id)};
     return {name.empty() ? "anonymous C function" : name};
   }
   const std::string_view source(note.source,

@@ -1,7 +1,5 @@
 #include "runtime/luajit/entries.h"
 
-#include <dlfcn.h>
-
 #include <span>
 
 namespace tickwell::luajit {
@@ -73,8 +71,7 @@ bool EntryFinder::MayRunLua(Address native_pc) const {
   if (build_.code.Contains(native_pc)) {
     return build_.interpreter.Contains(native_pc);
   }
-  dl_find_object module;
-  return _dl_find_object(reinterpret_cast<void*>(native_pc), &module) != 0;
+  return adapter::ModuleAround(walk_, native_pc).end == 0;
 }
 
 bool EntryFinder::FindAbove(Address stack_address, Entry& entry) {

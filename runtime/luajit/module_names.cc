@@ -39,6 +39,7 @@ bool Runs(Value value, Address target) {
   const Address address = value.As<Function>();
   Function function;
   if (address == 0 || !Memory().ReadObject(address, function)) return false;
+  if (function.kind > Function::kC && function.kind == target) return true;
   Address own_target = function.code - sizeof(Prototype);
   return (function.kind == Function::kLua ||
           Memory().Read(address + sizeof(Function), own_target)) &&

@@ -141,7 +141,7 @@ class ThreadWalker {
     if (call.target != last_target_) {
       last_target_ = call.target;
       id_ = is_lua ? IdOf(call) : call.target;
-      if (call.kind != Call::Kind::kBuiltin &&
+      if ((call.kind != Call::Kind::kBuiltin || build_.builtins.empty()) &&
           tw_walk_wants_note(walk_, id_) != 0) {
         SendNote(call, callers, entry.state.globals);
       }

@@ -12,6 +12,7 @@
 extern "C" {
 [[gnu::weak]] void __tsan_init();
 [[gnu::weak]] void __msan_init();
+[[gnu::weak]] void _cgo_topofstack();
 }
 #pragma weak tw_version
 
@@ -22,8 +23,11 @@ constinit std::atomic<const Hooks*> the_hooks = nullptr;
 constinit decltype(&tw_crash_prepare_thread) prepare_for_crash = nullptr;
 
 // Why the library must stay out, or kSampled.
-HostState JudgeProcess() {
+HostState JudgeProcess(const Board& board) {
   if (gnu_get_libc_version == nullptr) return HostState::kOtherLibc;
+  // Go's runtime claims every signal.
+  if (_cgo_topofstack != nullptr && board.can_sample_from_outside != 0)
+    return HostState::kGo;
   // These two run signal handlers late, or take what one writes for a fault.
   if (__tsan_init != nullptr) return HostState::kThreadSanitizer;
   return __msan_init != nullptr ? HostState::kMemorySanitizer
@@ -77,7 +81,7 @@ HostState LoadAndJoin(const Connection& connection) {
   Connection connection;
   if (!ConnectToCollector(&connection)) return;
   const int saved_errno = errno;
-  HostState state = JudgeProcess();
+  HostState state = JudgeProcess(*connection.board);
   if (state == HostState::kSampled) {
     state = LoadAndJoin(connection);
     dlerror();  // The program must not find our failures there.

@@ -59,6 +59,8 @@ class StackCapture : public tw_walk {
   SIGNAL_SAFE bool Read(uintptr_t address, void* out, size_t bytes) {
     return reader_.Copy(address, out, bytes, reads_private_memory_);
   }
+  // Null for this process.
+  const unwind::AddressSpace* space() const { return reader_.space(); }
 
  private:
   SIGNAL_SAFE void AddLabelOwner(LabelOwner owner) {

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -35,6 +36,7 @@ class VmTable {
     free_.pop_back();
     vms_[Index(vm)] = options;
     described_by_host_ += DescriberOf(options) == Describer::kHost;
+    has_had_foreign_ |= DescriberOf(options) <= Describer::kHost;
     return vm;
   }
 
@@ -51,11 +53,14 @@ class VmTable {
   }
 
   bool AnyIsDescribedByHost() const { return described_by_host_ != 0; }
+  // Whether there has been a VM whose stacks only this process can read.
+  bool has_had_foreign() const { return has_had_foreign_; }
 
  private:
   std::vector<std::optional<tw_vm_options>> vms_{1};
   std::vector<VmId> free_;
   size_t described_by_host_ = 0;
+  std::atomic<bool> has_had_foreign_ = false;
 };
 
 }  // namespace tickwell

@@ -7,8 +7,6 @@
 namespace tickwell {
 namespace {
 
-// Polls that miss a short sleep leave time unpaid for the next one to claim.
-constexpr int64_t kMaxUnpaidPeriods = 8;
 // Bounds the walk of a chain that its thread is changing.
 constexpr size_t kMaxBlockedStacks = 1024;
 
@@ -28,36 +26,19 @@ void WallSampler::Poll(const ListedThread& thread, const VmTable& vms,
   const int64_t cpu_ns = CpuTimeOf(thread);
   if (cpu_ns < 0) return;
   const int64_t now_ns = NowNs();
-  Watch& watch = watches_.try_emplace(thread.key.serial, Watch{now_ns, cpu_ns})
-                     .first->second;
+  Watch& watch =
+      watches_
+          .try_emplace(thread.key.serial, Watch{{thread.key, now_ns, cpu_ns}})
+          .first->second;
   watch.was_polled = true;
-  const int64_t elapsed_ns = now_ns - std::exchange(watch.wall_ns, now_ns);
-  const int64_t ran_ns = cpu_ns - std::exchange(watch.cpu_ns, cpu_ns);
-  watch.unpaid_ns += elapsed_ns - ran_ns;
-
-  std::optional<CapturedTick> blocked;
-  if (watch.is_blocked && ran_ns == 0) {
-    blocked = {
-        {.vm_state = watch.vm_state, .source = TickSource::kStillBlocked}};
-  } else if (watch.unpaid_ns > period_ns / 4) {
-    blocked = Look(thread, vms, watch);
-  }
-  CapturedTick tick =
-      blocked.value_or(CapturedTick{{.vm_state = thread.state->api.vm_state,
-                                     .source = TickSource::kWaitingForCpu}});
-  TickHeader& header = tick.header;
-  header.time_ns = now_ns;
-  header.thread = thread.key;
-  header.weight_ns = blocked
-                         ? std::clamp<int64_t>(watch.unpaid_ns, 0, elapsed_ns)
-                         : watch.unpaid_ns - kMaxUnpaidPeriods * period_ns;
-  watch.is_blocked = false;
-  if (!blocked && header.weight_ns < period_ns) return;
-  // If the ring is full, the time stays unpaid and the stack is read again.
-  if (!channel_.Send(tick)) return buffers_->notes->Forget();
-  watch.unpaid_ns -= header.weight_ns;
-  watch.is_blocked = blocked.has_value();
-  watch.vm_state = header.vm_state;
+  watch.time.Poll(
+      now_ns, cpu_ns, period_ns, thread.state->api.vm_state,
+      [&] { return Look(thread, vms, cpu_ns); },
+      [&](const CapturedTick& tick) {
+        const bool is_sent = channel_.Send(tick);
+        if (!is_sent) buffers_->notes->Forget();
+        return is_sent;
+      });
 }
 
 void WallSampler::EndRound() {
@@ -67,7 +48,7 @@ void WallSampler::EndRound() {
 
 std::optional<CapturedTick> WallSampler::Look(const ListedThread& thread,
                                               const VmTable& vms,
-                                              const Watch& watch) {
+                                              int64_t cpu_ns) {
   const ThreadPosition position = ReadThreadPosition(thread.key.tid);
   StreamHeader* header = channel_.header();
   if (position.state == ThreadPosition::kRunnable || header == nullptr)
@@ -93,7 +74,7 @@ std::optional<CapturedTick> WallSampler::Look(const ListedThread& thread,
     tick = capture.Finish({.source = TickSource::kBlocked});
   }
   // What was read of a thread that has since run may be torn.
-  if (CpuTimeOf(thread) != watch.cpu_ns) {
+  if (CpuTimeOf(thread) != cpu_ns) {
     if (!tick.notes.empty()) buffers_->notes->Forget();
     return std::nullopt;
   }

@@ -1,15 +1,13 @@
-// WallSampler accounts for the time that threads spend off the CPU.
+// WallSampler finds where this process's threads are blocked. A signal would
+// cut a sleep short, so it sends none, and reads their stacks through /proc.
 //
-// A signal would cut a sleep short, so it sends none. It knows each thread's
-// time off the CPU exactly, from its CPU clock, and pays that out to the stacks
-// that it finds blocked, which it reads through /proc. What is left over was
-// spent waiting for a CPU. Threads: one at a time.
-
+// Threads: one at a time.
 #pragma once
 
 #include <vector>
 
 #include "profiler/base/tables.h"
+#include "profiler/record/capture/off_cpu_watch.h"
 #include "profiler/record/capture/thread_table.h"
 #include "profiler/record/capture/vm_table.h"
 
@@ -27,17 +25,13 @@ class WallSampler {
 
  private:
   struct Watch {
-    int64_t wall_ns = 0;
-    int64_t cpu_ns = 0;
-    int64_t unpaid_ns = 0;
-    bool is_blocked = false;
-    uint32_t vm_state = 0;
+    OffCpuWatch time;
     bool was_polled = false;
   };
 
   // Nothing unless the thread is blocked. Valid until the next call.
   std::optional<CapturedTick> Look(const ListedThread& thread,
-                                   const VmTable& vms, const Watch& watch);
+                                   const VmTable& vms, int64_t cpu_ns);
   const StackView* CopyStacks(const ThreadState& thread, const VmTable& vms,
                               unwind::SafeReader& reader);
 

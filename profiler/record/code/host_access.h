@@ -43,6 +43,8 @@ class HostAccess {
   virtual void AskForNotesAgain() {}
   virtual void OnMistake(const char* /*message*/) {}
   virtual void OnCodeOfDeadVm(uintptr_t /*start*/, size_t /*length*/) {}
+  virtual void OnVm(VmId, Describer) {}
+  virtual void OnVmState(uint32_t /*state*/, const std::string& /*name*/) {}
   virtual void OnModule(const HostModule&) {}
   // At a frame that lies in no module and no code that was reported.
   virtual void OnUnknownCode() {}

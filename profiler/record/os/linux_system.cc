@@ -117,8 +117,11 @@ unwind::AddressRange MainStack() {
 }
 
 ThreadPosition ReadThreadPosition(pid_t tid) {
+  return ParseThreadPosition(ReadTaskFile(tid, "syscall"));
+}
+
+ThreadPosition ParseThreadPosition(const std::string& text) {
   // "running", or the call's number and arguments and then "SP PC".
-  const std::string text = ReadTaskFile(tid, "syscall");
   if (text == "running") return {.state = ThreadPosition::kRunnable};
   const size_t pc_at = text.rfind(' ');
   if (pc_at == std::string::npos || pc_at == 0) return {};

@@ -75,6 +75,8 @@ struct ThreadPosition {
   uintptr_t pc = 0;
 };
 ThreadPosition ReadThreadPosition(pid_t tid);
+// From the text of a thread's `syscall` file.
+ThreadPosition ParseThreadPosition(const std::string& text);
 
 // Gives the calling thread a descriptor table of its own, out of the host's
 // reach and limit, with nothing in it but `kept`. False if the system refuses.

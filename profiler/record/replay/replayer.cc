@@ -166,11 +166,14 @@ void Replayer::Apply(Event event) {
 
 void Replayer::ApplyOne(VmId vm, CodeEvent& event) {
   if (std::holds_alternative<RemoveVm>(event)) labels_.RemoveCoroutinesOf(vm);
+  if (const auto* added = std::get_if<AddVm>(&event))
+    host_.OnVm(vm, added->describer);
   registry_.Apply(vm, std::move(event));
 }
 
 void Replayer::ApplyOne(VmId, DefineVmState& event) {
   if (event.state >= vm_states_.size()) vm_states_.resize(event.state + 1);
+  host_.OnVmState(event.state, event.name);
   vm_states_[event.state] = std::move(event.name);
 }
 

@@ -30,6 +30,7 @@ enum class Count : uint8_t {
   kSafepointMissed,
   kUnnamedFrames,
   kBlockedUnreadable,
+  kInexact,
   kThreadsOnTimer,
   kThreadsUnsampled,
   kOutOfMemory,

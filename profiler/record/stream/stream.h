@@ -30,6 +30,9 @@ struct alignas(64) StreamHeader {
   std::atomic<uint32_t> is_awaited;
   // Used by our own thread in the host, since the reader last took it.
   std::atomic<int64_t> helper_cpu_ns;
+  // Set while the reader finds the blocked threads. A writer clears it to take
+  // that work over.
+  std::atomic<uint32_t> is_read_from_outside;
   SharedCounts counts;
 };
 

@@ -32,6 +32,8 @@ enum class Remark : uint8_t {
   kBlocked,
   kWaitingForCpu,
   kUnknown,
+  kSystemTime,
+  kInexact,
   kOverLimit,
   kCollectingGarbage,
   kCompiling,

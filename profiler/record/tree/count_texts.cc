@@ -43,6 +43,9 @@ constexpr CountText kCountTexts[] = {
      "frames whose id the runtime did not name; they show as [unknown]"},
     {Count::kBlockedUnreadable, "blocked_unreadable",
      "blocked threads whose stack could not be read; they show as [blocked]"},
+    {Count::kInexact, "inexact",
+     "samples without script frames because the thread ran on while it was "
+     "read; they are under [inexact]"},
     {Count::kThreadsOnTimer, "threads_on_timer",
      "threads sampled at the timer's lower rate because perf refused them"},
     {Count::kThreadsUnsampled, "threads_unsampled",

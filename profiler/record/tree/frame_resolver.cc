@@ -15,8 +15,9 @@ constexpr size_t kMaxInlinedFrames = 1 << 16;
 constexpr size_t kMaxRememberedEntries = 1 << 16;
 
 constexpr const char* kRemarkNames[] = {
-    "[truncated]", "[incomplete]", "[blocked]",           "[waiting for CPU]",
-    "[unknown]",   "[over limit]", kGarbageCollectorName, kCompilerName};
+    "[truncated]",         "[incomplete]",  "[blocked]", "[waiting for CPU]",
+    "[unknown]",           "[system time]", "[inexact]", "[over limit]",
+    kGarbageCollectorName, kCompilerName};
 
 FunctionKind KindOf(CodeTag tag) {
   if (tag == CodeTag::kFunction) return FunctionKind::kScript;

@@ -1,4 +1,4 @@
-#include "profiler/launch/host_files.h"
+#include "profiler/process/host_files.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "profiler/base/files.h"
-#include "profiler/launch/proc_files.h"
+#include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
 
 namespace tickwell {

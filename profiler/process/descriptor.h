@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -34,6 +35,15 @@ class Descriptor {
  private:
   int fd_ = -1;
 };
+
+// Each thread that is sampled takes some. Returns the limit as it was.
+inline rlimit RaiseDescriptorLimit() {
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const rlimit most = {files.rlim_max, files.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+  return files;
+}
 
 struct Unmapper {
   size_t bytes = 0;

@@ -1,0 +1,15 @@
+// What `record` and `top` share: the choice of what to sample, and how.
+#pragma once
+
+#include "profiler/cli/command.h"
+#include "profiler/launch/record.h"
+
+namespace tickwell::cli {
+
+Option PidOption(RecordOptions* options);
+Option EngineOption(RecordOptions* options);
+
+// Fails unless there is one subject, and the options are possible for it.
+Status CheckSubject(const RecordOptions& options, std::string_view subcommand);
+
+}  // namespace tickwell::cli
