@@ -18,8 +18,8 @@ constexpr size_t kMostGapsShown = 40;
 constexpr double kNotableGapShare = 0.01;
 
 constexpr char kUsePerf[] =
-    "allow perf, and leave --engine and --mode alloc out, to have it sampled "
-    "from outside";
+    "it is sampled from outside only if it runs for more than a moment, with "
+    "perf allowed, and without --engine timer or --mode alloc";
 
 struct Explanation {
   const char* cause;

@@ -57,15 +57,19 @@ TEST_F(HarmlessTest, ATinyAlternateStackIsNotUsed) {
 }
 
 TEST_F(HarmlessTest, SamplingEndsBeforeADeadlyFilterAndSaysSo) {
+  // With perf, it would go on from outside.
+  const Words timer = {"--engine", "timer"};
+  EXPECT_GT(Ms(Profile({host_, "deadly-filter"}), "work"), 60);
   for (const Words& command : {Words{host_, "deadly-filter"},
                                Words{host_, "deadly-filter", "by-prctl"}}) {
-    const Findings found = Profile(command);
+    const Findings found = Profile(command, timer);
     EXPECT_NEAR(Ms(found, "work"), 100, 40);
     EXPECT_TRUE(found.Warns(
         "hard_host was not sampled, because it is under a seccomp filter"));
   }
-  EXPECT_TRUE(Profile({host_, "sandbox", "no-sockets", host_, "work", "200"})
-                  .Warns("seccomp"));
+  EXPECT_TRUE(
+      Profile({host_, "sandbox", "no-sockets", host_, "work", "200"}, timer)
+          .Warns("seccomp"));
 }
 
 TEST_F(HarmlessTest, SamplingGoesOnUnderAFilterThatAllowsIt) {

@@ -57,10 +57,11 @@ TEST_F(RecordTest, RefusesBeforeRunningAndKeepsTheOldProfile) {
   chmod(script.c_str(), 0755);
   expect(Record({script}), 127, "its interpreter is missing");
   expect(Record({}), 1, "no command to run");
-  expect(Record({"/sbin/ldconfig", "--version"}), 1, "statically linked");
+  expect(Record({"/sbin/ldconfig", "--version"}, {"--engine", "timer"}), 1,
+         "statically linked");
   expect(Record({"echo"}, {"-F", "0"}), 2, "expected a whole number from 1");
   expect(Record({"echo"}, {"--mode", "sleep"}), 2, "expected one of cpu, wall");
-  expect(Record({}, {"-p", "1"}), 2, "cannot attach to a running process");
+  expect(Record({}, {"-p", "4999999"}), 1, "there is no process 4999999");
   expect(Record({"echo"}, {"-o", scratch_.Path("no/a.tw")}), 1, "cannot write");
   EXPECT_EQ(ReadFile(output_).value(), "precious");
 }

@@ -31,7 +31,8 @@ INSTANTIATE_TEST_SUITE_P(, TotalsTest, ::testing::Bool(), [](const auto& perf) {
 TEST_P(TotalsTest, ProcessesThatCannotBeSampledAreCountedAndNamed) {
   Build("gcc", {"-static", "-Wl,--no-warnings"});
   const Findings found =
-      Script("./built work 300; env -i $HOST work 300; $HOST work 200");
+      Script("./built work 300; env -i $HOST work 300; $HOST work 200",
+             "--engine timer");
   EXPECT_NEAR(CpuMs(found), 820, 60);
   EXPECT_NEAR(Ms(found, "work"), 200, 50);
   EXPECT_NEAR(found.Count("not_sampled_built_ns") / 1e6, 300, 80);
@@ -138,7 +139,7 @@ TEST_F(NamesTest, AHostsOwnProfileAndTheRecordingCountOnlyTheirOwnTicks) {
   for (const char* program :
        {"tests/e2e/embedder", "tests/e2e/static_embedder"}) {
     const Findings recorded = Profile({program, "own-profile", own});
-    EXPECT_NEAR(Ms(recorded, "main"), 400, 70) << program;
+    EXPECT_NEAR(Ms(recorded, "Run"), 400, 70) << program;
     EXPECT_NEAR(Ms(Findings::OfFile(own), "defined"), 400, 70) << program;
   }
 }

@@ -47,6 +47,21 @@ TEST_P(RecordTortureTest, TheHostIsUnharmedAndEveryTickIsCounted) {
   EXPECT_TRUE(PlayRecorded(GetParam(), "timer", "0.25"));
 }
 
+TEST_P(RecordTortureTest, AnAttachedHostIsUnharmed) {
+  const Scratch scratch;
+  const Outcome run =
+      RunProgram({"bash", "-c", R"(
+      LD_PRELOAD=$4 tests/torture/host "$0" manual 0.4 "$1" &
+      profiler/cli/tickwell record -o "$2" -F 10000 --mode "$3" -p $! && wait $!)",
+                  GetParam(), scratch.folder(), scratch.Path("attached.tw"),
+                  GetParam().ends_with("_wall") ? "wall" : "cpu",
+                  GetParam().starts_with("failing_allocations")
+                      ? AbsolutePath("tests/torture/failing_mimalloc.so")
+                      : ""});
+  EXPECT_EQ(run.exit_code, kExitPassed) << run.err;
+  EXPECT_GT(Findings::OfFile(scratch.Path("attached.tw")).Count("samples"), 0U);
+}
+
 TEST(LongTortureTest, TakesTheSamplesAskedFor) {
   PlayUntilEnough(PlayRecorded);
 }

@@ -36,7 +36,7 @@ class VmTable {
     free_.pop_back();
     vms_[Index(vm)] = options;
     described_by_host_ += DescriberOf(options) == Describer::kHost;
-    has_had_foreign_ |= DescriberOf(options) <= Describer::kHost;
+    if (DescriberOf(options) <= Describer::kHost) has_had_foreign_ = true;
     return vm;
   }
 

@@ -202,7 +202,7 @@ void PerfRings::Read(size_t ring, const Listener& listener) {
       CopyFromRing(page, start, record.data(), size);
       bytes = reinterpret_cast<const char*>(record.data());
     }
-    ByteReader fields({bytes, size});
+    ByteReader fields(std::string_view(bytes, size));
     if (header.type == PERF_RECORD_SAMPLE) {
       PerfSample sample;
       ParseSample(header, fields, sample);

@@ -33,6 +33,14 @@ bool NeedsMissingNode(const std::string& line) {
          (line.find("-- npm ") != line.npos && !IsInstalled("npm"));
 }
 
+// The manual's process id becomes that of a process of our own.
+std::string WithOwnProcess(std::string line) {
+  constexpr std::string_view kId = " 1234";
+  const size_t place = line.find(kId);
+  if (place == line.npos) return line;
+  return "sleep 0.5 & " + line.replace(place, kId.size(), " $!");
+}
+
 // In order, since a line may read what the one before has written.
 int RunCommandLinesOf(const std::string& page) {
   const Scratch scratch;
@@ -43,7 +51,8 @@ int RunCommandLinesOf(const std::string& page) {
     for (std::string line; std::getline(lines, line);) {
       if (!line.starts_with("tickwell ") || NeedsMissingNode(line)) continue;
       const Outcome outcome = RunProgram(
-          {"sh", "-c", "PATH=$0:$PATH; " + line, AbsolutePath("profiler/cli")},
+          {"sh", "-c", "PATH=$0:$PATH; " + WithOwnProcess(line),
+           AbsolutePath("profiler/cli")},
           {.directory = scratch.folder(),
            .environment = {"BROWSER=true", "HOME=" + scratch.folder(),
                            "TMPDIR=" + scratch.folder(),

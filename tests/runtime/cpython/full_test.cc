@@ -61,6 +61,9 @@ std::vector<std::pair<uint32_t, std::string>> Claims(
       {layout.thread_frame, "AT(PyThreadState, current_frame)"},
       {layout.frame_code,
        is_3_13 ? "AT(Frame, f_executable)" : "AT(Frame, f_code)"},
+      {layout.frame_function, layout.minor_version == 11
+                                  ? "AT(Frame, f_func)"
+                                  : "AT(Frame, f_funcobj)"},
       {layout.frame_previous, "AT(Frame, previous)"},
       {layout.frame_is_entry, "AT(Frame, is_entry)"},
       {layout.frame_owner, "AT(Frame, owner)"},

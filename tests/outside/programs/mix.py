@@ -1,0 +1,41 @@
+"""Two threads spend their time as 5:3:2, and a third waits."""
+
+import threading
+import time
+
+
+def burn(seconds):
+    stop = time.thread_time() + seconds
+    x = 1
+    while time.thread_time() < stop:
+        for _ in range(3000):
+            x = x * 3 % 7 + 1
+
+
+def half():
+    burn(0.0155)
+
+
+def third():
+    burn(0.0093)
+
+
+def fifth():
+    burn(0.0062)
+
+
+def mix():
+    while True:
+        half()
+        third()
+        fifth()
+
+
+def nap():
+    time.sleep(100)
+
+
+for function in mix, nap:
+    threading.Thread(target=function, daemon=True).start()
+print("ready", flush=True)
+mix()
