@@ -16,7 +16,7 @@
 namespace tickwell::bench {
 namespace {
 
-constexpr int kRuns = 3;
+constexpr int kRuns = 5;
 constexpr char kDebians[] = "/usr/bin/python3";
 constexpr char kNewest[] = "python3.15";
 constexpr char kTickwell[] = "profiler/cli/tickwell";
@@ -124,7 +124,9 @@ void ReportSamplers(std::string_view only) {
   std::vector<Sampler> samplers = Samplers();
   std::erase_if(samplers, [&](const Sampler& sampler) {
     if (!sampler.name.starts_with(only)) return true;
-    if (testing::IsInstalled(sampler.program)) return false;
+    if (sampler.program.find('/') != std::string::npos ||
+        testing::IsInstalled(sampler.program))
+      return false;
     PrintSkipped(sampler.name, "it is not installed");
     return true;
   });

@@ -30,6 +30,12 @@ void ReportIdleDuktape() {
             [&] { return CpuOf("bench/embedding/unprofiled", path); })),
         "% slower", AtMost(0.5));
   }
+  std::vector<double> extra_ms(101);
+  for (double& ms : extra_ms) {
+    ms = 1000 * (CpuOf("runtime/example/duktape/duk", "/dev/null") -
+                 CpuOf("bench/embedding/unprofiled", "/dev/null"));
+  }
+  PrintFigure("of which, once at the start", Median(extra_ms), "ms");
 }
 
 void ReportFibers() {

@@ -1,5 +1,5 @@
 /* Duktape as it ships, in place of the example's profiling.c. */
-#include <../share/duktape/duktape.c>
+#include <plain_duktape.inc>
 
 #include "runtime/example/duktape/profiling.h"
 

@@ -183,7 +183,9 @@ void tw_stack_destroy(tw_stack* stack) {
     tw_vm* vm = Whole(stack)->owner;
     const bool has_labels = Whole(stack)->has_labels;
     const LabelOwner owner = {LabelOwner::kStack, Whole(stack)->serial};
-    ThreadState* thread = CurrentThread();
+    // Finding that a thread has no state takes a system call.
+    ThreadState* thread =
+        Whole(stack)->chain_id != 0 ? CurrentThread() : nullptr;
     StackChain::Destroy(Whole(stack), thread ? &thread->stacks : nullptr);
     --vm->stack_count;
     if (has_labels) Recorder::Get().Post({VmId::kNone, SetLabel{owner}});

@@ -1,5 +1,5 @@
 // Does nothing but make and drop functions.
 var made = 0;
-for (var i = 0; i < 3000; i++) {
+for (var i = 0; i < 30000; i++) {
   made += eval("(function f" + i + "(x) { return x + " + i + "; })").length;
 }

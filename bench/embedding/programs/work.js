@@ -12,5 +12,7 @@ function sortAndJoin(count) {
   return JSON.stringify(rows).length;
 }
 
-fib(23);
-sortAndJoin(3000);
+for (var round = 0; round < 10; round++) {
+  fib(23);
+  sortAndJoin(3000);
+}

@@ -17,6 +17,7 @@ namespace {
 using Running = OutsideOptions::Running;
 
 constexpr int64_t kIdlePollGapNs = 20 * kMillisecondNs;
+constexpr size_t kComparedStackBytes = 2048;
 // Polling takes at most one part in this many of a processor.
 constexpr int64_t kPollingShare = 10;
 
@@ -43,14 +44,24 @@ void StayOn(int processor) {
   sched_setaffinity(0, sizeof(processors), &processors);
 }
 
-// Time in the kernel has no limit on how long the thread took to leave, so this
-// shows that it did not return meanwhile.
-bool HasSameTopOfStack(Target& target, const PerfSample& sample) {
-  std::byte now[128];
-  const size_t size = std::min(sizeof(now), sample.stack.size());
+bool HasSameStack(Target& target, const PerfSample& sample, size_t bytes) {
+  std::byte now[kComparedStackBytes];
+  const size_t size = std::min(bytes, sample.stack.size());
   return target.code().Read(unwind::RegistersOf(sample.context).sp, now,
                             size) &&
          std::equal(now, now + size, sample.stack.begin());
+}
+
+// Whether the thread left its processor without running on in its own code.
+bool LeftAtOnce(Target& target, const PerfSample& sample, int64_t delay_ns) {
+  constexpr int64_t kUsualDelayNs = 50'000;
+  constexpr int64_t kLongestDelayNs = 250'000;
+  // The kernel may go on for long, and may fill buffers on the stack.
+  if (sample.is_in_kernel) return HasSameStack(target, sample, 128);
+  // With cold caches, as at a low rate, the interrupt alone may take longer.
+  return delay_ns <= kUsualDelayNs ||
+         (delay_ns <= kLongestDelayNs &&
+          HasSameStack(target, sample, kComparedStackBytes));
 }
 
 }  // namespace
@@ -249,12 +260,11 @@ void OutsideSampler::TakeSample(size_t ring, const PerfSample& sample) {
   Sighting sighting = {
       .context = &sample.context, .stack = sample.stack, .has_moved = true};
   if (sample.has_registers) {
-    if (rings_->HasStoodStill(sample)) {
+    if (const auto delay_ns = rings_->LeftAfterNs(sample);
+        delay_ns && LeftAtOnce(target, sample, *delay_ns)) {
       sighting.has_moved = false;
       tick = target.Walk(ring, *thread, sighting, counts);
-      sighting.has_moved =
-          !rings_->HasStoodStill(sample) ||
-          (sample.is_in_kernel && !HasSameTopOfStack(target, sample));
+      sighting.has_moved = !rings_->LeftAfterNs(sample);
       if (sighting.has_moved) target.Discard(ring, tick);
     }
     if (sighting.has_moved) tick = target.Walk(ring, *thread, sighting, counts);

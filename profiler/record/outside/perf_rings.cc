@@ -19,8 +19,6 @@ constexpr size_t kSmallestRingBytes = 64 << 10;
 constexpr size_t kSwitchRingBytes = 8 << 10;
 // Enough for most stacks of a thread that has run on.
 constexpr uint32_t kCopiedStackBytes = 16 << 10;
-// A thread that is preempted for its sample has left well within this.
-constexpr int64_t kLeavingNs = 50'000;
 
 // The DWARF numbers of perf's registers, in perf's order.
 #if defined(__x86_64__)
@@ -221,29 +219,25 @@ void PerfRings::Read(size_t ring, const Listener& listener) {
   }
 }
 
-bool PerfRings::HasStoodStill(const PerfSample& sample) const {
-  bool has_left = false;
+std::optional<int64_t> PerfRings::LeftAfterNs(const PerfSample& sample) const {
+  std::optional<int64_t> delay_ns;
   for (const ProcessorRings& rings : rings_) {
     const perf_event_mmap_page& page = *rings.switches.page;
     const uint64_t head = __atomic_load_n(&page.data_head, __ATOMIC_ACQUIRE);
     for (uint64_t at = head; at != 0; at += sizeof(SwitchRecord)) {
       // The older half may be overwritten at any moment.
-      if (at - head >= page.data_size / 2) return false;
+      if (at - head >= page.data_size / 2) return std::nullopt;
       SwitchRecord record;
       CopyFromRing(page, at, &record, sizeof(record));
-      if (record.header.type != PERF_RECORD_SWITCH) return false;
+      if (record.header.type != PERF_RECORD_SWITCH) return std::nullopt;
       if (record.time_ns < sample.time_ns) break;
       if (record.tid != sample.tid) continue;
-      // In the kernel it may go on for long, with its own memory unchanged.
-      if ((record.header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0 ||
-          (!sample.is_in_kernel &&
-           record.time_ns - sample.time_ns > kLeavingNs)) {
-        return false;
-      }
-      has_left = true;
+      if ((record.header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0)
+        return std::nullopt;
+      delay_ns = record.time_ns - sample.time_ns;
     }
   }
-  return has_left;
+  return delay_ns;
 }
 
 }  // namespace tickwell

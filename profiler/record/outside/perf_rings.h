@@ -12,6 +12,7 @@
 #include <linux/perf_event.h>
 #include <ucontext.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -55,9 +56,9 @@ class PerfRings {
   };
   void Read(size_t ring, const Listener& listener);
 
-  // Whether the thread left its processor at that sample, and has not run
-  // since.
-  bool HasStoodStill(const PerfSample& sample) const;
+  // How long after that sample the thread left its processor. Nothing unless it
+  // has, and has not run since.
+  std::optional<int64_t> LeftAfterNs(const PerfSample& sample) const;
 
  private:
   struct Buffer {
