@@ -308,7 +308,9 @@ WalkResult Walk(const ucontext_t& context, SafeReader& reader,
 
 WalkResult Walk(const Registers& registers, SafeReader& reader,
                 WalkMemory& memory, std::span<Frame> frames) {
-  return Walker(registers, reader, memory, frames).Run();
+  Walker walker(registers, reader, memory, frames);
+  if (registers.fp == 0) walker.SearchForLostFramePointer();
+  return walker.Run();
 }
 
 WalkResult WalkBlocked(uintptr_t pc, uintptr_t sp, SafeReader& reader,

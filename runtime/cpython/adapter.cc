@@ -4,6 +4,7 @@
 
 #include "runtime/cpython/code_object.h"
 #include "runtime/cpython/fork_warning.h"
+#include "runtime/cpython/thread_names.h"
 #include "runtime/cpython/walker.h"
 #include "runtime/include/preload_protocol.h"
 
@@ -22,8 +23,9 @@ void DestroyCode(void* code) {
 
 // Python has watchers for this from 3.12 only, and only once it has started.
 void WatchForFreedCode() {
-  auto* slot = reinterpret_cast<Destructor*>(the_adapter.interpreter.code_type +
-                                             kTypeDestructor);
+  auto* slot = reinterpret_cast<Destructor*>(
+      the_adapter.interpreter.code_type +
+      the_adapter.interpreter.layout.InObject(kTypeDestructor));
   pythons_code_destructor = *slot;
   __atomic_store_n(slot, &DestroyCode, __ATOMIC_RELEASE);
 }
@@ -44,6 +46,7 @@ const char* AttachOnce() {
                                           FlagOf(preload::Describer::kCPython)};
   if (tw_vm_state_define("no GIL", &the_adapter.state_without_gil) == TW_OK &&
       tw_vm_create(&options, &the_adapter.vm) == TW_OK) {
+    NameNewThreads();
     return nullptr;
   }
   snprintf(problem, sizeof(problem), "%s", tw_last_error());

@@ -12,6 +12,10 @@ struct Adapter {
   Interpreter interpreter;
   tw_vm* vm;
   uint32_t state_without_gil;
+  // How far the bytecode loop's native frame reaches below a run's place, and
+  // above it. Zero until they have been seen.
+  std::atomic<Address> loop_bytes_below;
+  std::atomic<Address> loop_bytes_above;
   CodeCache cache;
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/cpython/code_object.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "tickwell/hashtable/hash.h"
@@ -64,12 +65,24 @@ char* AppendUtf8(char* out, uint32_t character) {
   return out;
 }
 
+StringState StateOfString(const Memory& memory, Address string) {
+  const Layout& layout = memory.layout();
+  // Without a GIL, its first field has a whole byte.
+  return std::bit_cast<StringState>(
+      memory.Get<uint32_t>(string + layout.InObject(kStringState)) >>
+      (layout.is_free_threaded() ? 6 : 0));
+}
+
+size_t LengthOf(const Memory& memory, Address object) {
+  return memory.Get(object + memory.layout().InObject(kObjectSize));
+}
+
 // Writes as much of a str as fits, and a zero. Returns the end of that.
 char* CopyString(const Memory& memory, Address string, std::span<char> room) {
   constexpr size_t kLongestCharacter = 4;
-  const auto state = memory.Get<StringState>(string + kStringState);
+  const auto state = StateOfString(memory, string);
   const size_t width = state.character_bytes;
-  const size_t length = width <= 4 ? memory.Get(string + kObjectSize) : 0;
+  const size_t length = width <= 4 ? LengthOf(memory, string) : 0;
   Address data = string + memory.layout().compact_string_bytes;
   if (!state.is_compact) {
     data = memory.Get(data);
@@ -96,8 +109,12 @@ std::optional<CodeObject> CodeObject::Read(const Memory& memory,
     return std::nullopt;
   }
   // A freed object may keep its type, but has zero or a link for its count.
-  const auto references = code.header_.At<uint64_t>(kObjectReferences);
-  if (code.header_.At(kObjectType) != memory.interpreter().code_type ||
+  // The top of that word has flags from 3.14, and without a GIL it is no count.
+  const uint64_t references =
+      memory.layout().is_free_threaded()
+          ? 1
+          : code.header_.At<uint64_t>(kObjectReferences) << 16 >> 16;
+  if (code.Field(kObjectType) != memory.interpreter().code_type ||
       references == 0 || references >> 33 != 0) {
     return std::nullopt;
   }
@@ -110,19 +127,20 @@ std::optional<uint32_t> CodeObject::LineAt(Address instruction) const {
       static_cast<int64_t>(instruction - address_ - layout.code_instructions) /
       kInstructionBytes;
   // Up to 3.12, a new frame points just before its first instruction.
-  if (index < -1 || index >= header_.At<int64_t>(kObjectSize)) {
+  if (index < -1 || index >= Field<int64_t>(kObjectSize)) {
     return std::nullopt;
   }
   if (index < header_.At<int32_t>(layout.code_first_traceable)) {
     return kNotStarted;
   }
   LineFinder finder(header_.At<int32_t>(layout.code_first_line), index);
-  const Address table = header_.At(kCodeLineTable);
-  const size_t table_bytes = memory_.Get(table + kObjectSize);
+  const Address table = Field(kCodeLineTable);
+  const size_t table_bytes = LengthOf(memory_, table);
   uint8_t part[256];
   for (size_t done = 0; done < table_bytes; done += sizeof(part)) {
     const size_t bytes = std::min(sizeof(part), table_bytes - done);
-    if (!memory_.Copy(table + kBytesData + done, part, bytes)) {
+    if (!memory_.Copy(table + layout.InObject(kBytesData) + done, part,
+                      bytes)) {
       return std::nullopt;
     }
     for (const uint8_t byte : std::span(part, bytes)) {
@@ -134,31 +152,29 @@ std::optional<uint32_t> CodeObject::LineAt(Address instruction) const {
 
 uint64_t CodeObject::Fingerprint() const {
   // A function that is made in another's place may get all of its addresses.
-  const Address name = header_.At(kCodeQualifiedName);
-  const size_t length = memory_.Get(name + kObjectSize);
+  const Address name = Field(kCodeQualifiedName);
+  const size_t length = LengthOf(memory_, name);
   char tail[32] = {};
   const size_t bytes = std::min(length, sizeof(tail));
-  const auto state = memory_.Get<StringState>(name + kStringState);
+  const auto state = StateOfString(memory_, name);
   const Layout& layout = memory_.layout();
   memory_.Copy(name +
                    (state.is_ascii ? layout.ascii_string_bytes
                                    : layout.compact_string_bytes) +
                    length - bytes,
                tail, bytes);
-  return HashBytes(
-      {tail, sizeof(tail)},
-      HashValues(address_, length, header_.At(kCodeFileName),
-                 header_.At(kCodeLineTable), header_.At(kObjectSize),
-                 header_.At<uint32_t>(layout.code_first_line)));
+  return HashBytes({tail, sizeof(tail)},
+                   HashValues(address_, length, Field(kCodeFileName),
+                              Field(kCodeLineTable), Field(kObjectSize),
+                              header_.At<uint32_t>(layout.code_first_line)));
 }
 
 void CodeObject::SendNote(tw_walk* walk, uint64_t id) const {
   Note note;
   note.first_line = header_.At<uint32_t>(memory_.layout().code_first_line);
-  char* end = CopyString(memory_, header_.At(kCodeQualifiedName),
+  char* end = CopyString(memory_, Field(kCodeQualifiedName),
                          {note.texts, Note::kMaxNameBytes});
-  end = CopyString(memory_, header_.At(kCodeFileName),
-                   {end, Note::kMaxPathBytes});
+  end = CopyString(memory_, Field(kCodeFileName), {end, Note::kMaxPathBytes});
   tw_walk_note(walk, id, &note, end - reinterpret_cast<char*>(&note));
 }
 

@@ -27,14 +27,17 @@ class CodeObject {
   void SendNote(tw_walk* walk, uint64_t id) const;
 
  private:
-  static constexpr size_t kMaxHeaderBytes = 200;
-
   CodeObject(const Memory& memory, Address address)
       : memory_(memory), address_(address) {}
 
+  template <typename T = Address>
+  T Field(uint32_t offset) const {
+    return header_.At<T>(memory_.layout().InObject(offset));
+  }
+
   const Memory& memory_;
   Address address_;
-  Fields<kMaxHeaderBytes> header_;
+  Fields<kMaxCodeHeaderBytes> header_;
 };
 
 }  // namespace tickwell::cpython

@@ -24,6 +24,11 @@ class FrameCursor {
       : memory_(memory), layout_(memory.layout()) {
     if (layout_.thread_loop == kAbsent) {
       frame_ = memory.Get(thread + layout_.thread_frame);
+      // From 3.15, a marker stays at the bottom when nothing is running.
+      if (Frame frame; frame_ != 0 && frame.Read(memory, frame_) &&
+                       IsEntryMarker(frame) &&
+                       frame.At(layout_.frame_previous) == 0)
+        frame_ = 0;
     } else {
       place_ = memory.Get(thread + layout_.thread_loop);
       frame_ = memory.Get(place_ + layout_.loop_frame);
@@ -45,8 +50,9 @@ class FrameCursor {
       }
       if (!is_in_run_ && layout_.thread_loop == kAbsent) FindEntryMarker();
       is_in_run_ = true;
-      call = {frame.At(layout_.frame_code), frame.At(kFrameInstruction), place_,
-              frame_};
+      call = {Untagged(frame.At(layout_.frame_code)),
+              frame.At(kFrameInstruction), place_, frame_};
+      if (layout_.is_free_threaded()) MoveToFirstCopy(frame, call);
       frame_ = frame.At(layout_.frame_previous);
       return layout_.frame_is_entry == kAbsent ||
              frame.At<uint8_t>(layout_.frame_is_entry) == 0 || EndRun(frame_);
@@ -55,11 +61,22 @@ class FrameCursor {
   }
 
  private:
-  using Frame = Fields<kFrameHeaderBytes>;
+  using Frame = Fields<kFrameCopyBytes>;
   static constexpr size_t kMaxFramesSearched = 4096;
 
   bool IsEntryMarker(const Frame& frame) const {
-    return frame.At<uint8_t>(layout_.frame_owner) == kOwnedByNativeStack;
+    return frame.At<uint8_t>(layout_.frame_owner) >= kOwnedByNativeStack;
+  }
+
+  void MoveToFirstCopy(const Frame& frame, Call& call) const {
+    const auto copy = frame.At<uint32_t>(layout_.frame_bytecode_copy);
+    if (copy == 0) return;
+    // Their number comes first.
+    const Address copies =
+        memory_.Get(call.code + layout_.code_bytecode_copies);
+    call.instruction +=
+        call.code + layout_.code_instructions -
+        memory_.Get(copies + sizeof(Address) * (copy + size_t{1}));
   }
 
   // A loop's record is published before it points to a frame. What it holds

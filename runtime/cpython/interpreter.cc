@@ -12,12 +12,12 @@
 namespace tickwell::cpython {
 namespace {
 
-// Free-threaded builds, and those that trace references, have a longer header
-// on every object.
+// Some builds have a longer header on every object.
 bool HasUsualObjects(const Layout& layout) {
   if (&PyCode_Type == nullptr) return false;
   ssize_t code_bytes = 0;
-  memcpy(&code_bytes, PyCode_Type + kTypeBasicSize, sizeof(code_bytes));
+  memcpy(&code_bytes, PyCode_Type + layout.InObject(kTypeBasicSize),
+         sizeof(code_bytes));
   return code_bytes == layout.code_instructions;
 }
 
@@ -44,15 +44,19 @@ Interpreter Unknown(const char* reason) {
 }  // namespace
 
 Interpreter FindInterpreter() {
-  const Layout* layout =
-      &Py_Version != nullptr ? LayoutOfRelease(Py_Version) : nullptr;
-  if (layout == nullptr) {
+  const Range runtime = RangeOfVariable(_PyRuntime);
+  PublishedWords words = {};
+  if (runtime.Contains(runtime.start, sizeof(words)))
+    memcpy(words.data(), _PyRuntime, sizeof(words));
+  const std::optional<Layout> layout = &Py_Version != nullptr
+                                           ? LayoutOfRelease(Py_Version, words)
+                                           : std::nullopt;
+  if (!layout) {
     return Unknown(kUnknownRelease);
   }
   if (!HasUsualObjects(*layout)) {
     return Unknown(kUnusualBuild);
   }
-  const Range runtime = RangeOfVariable(_PyRuntime);
   if (runtime.start == 0 || &PyGILState_GetThisThreadState == nullptr) {
     return Unknown("does not export its state");
   }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "runtime/adapter/range.h"
-#include "runtime/cpython/layout.h"
+#include "runtime/cpython/published_layout.h"
 
 namespace tickwell::cpython {
 
@@ -19,19 +19,23 @@ struct Interpreter {
   char problem[256];  // If not empty, why the rest is unknown.
 };
 
-// Null unless `version`, in the form of Py_Version, is a known one. Layouts
-// change until a version's first final release.
-constexpr const Layout* LayoutOfRelease(uint64_t version) {
+// Nothing unless `version`, in the form of Py_Version, is a known one. Layouts
+// change until a version's first final release. `runtime` is that variable's
+// start.
+constexpr std::optional<Layout> LayoutOfRelease(uint64_t version,
+                                                const PublishedWords& runtime) {
   constexpr uint64_t kFinalRelease = 0xf0;
-  return version >> 24 == 3 && (version & 0xff) == kFinalRelease
-             ? FindLayout(version >> 16 & 0xff)
-             : nullptr;
+  if (version >> 24 != 3 || (version & 0xff) != kFinalRelease)
+    return std::nullopt;
+  const uint32_t minor = version >> 16 & 0xff;
+  const Layout* listed = FindLayout(minor);
+  return listed != nullptr ? *listed : PublishedLayout(minor, runtime);
 }
 
 inline constexpr char kUnknownRelease[] =
-    "is not a release of 64-bit CPython 3.11 to 3.13";
+    "is not a release of 64-bit CPython 3.11 to 3.15";
 inline constexpr char kUnusualBuild[] =
-    "is a free-threaded or other special build";
+    "is a special build, such as a free-threaded one before 3.14";
 inline constexpr char kOnlyNativeFrames[] =
     "cannot show Python frames, only native ones: Python";
 

@@ -13,7 +13,7 @@ using Address = uintptr_t;
 // For a field that a version does not have.
 inline constexpr uint32_t kAbsent = UINT32_MAX;
 
-// The same in every known version.
+// The same in every known version. Pass an object's through Layout::InObject.
 inline constexpr uint32_t kObjectReferences = 0;
 inline constexpr uint32_t kObjectType = 8;
 inline constexpr uint32_t kObjectSize = 16;
@@ -25,13 +25,22 @@ inline constexpr uint32_t kContextIsEntered = 40;
 inline constexpr uint32_t kThreadNext = 8;
 inline constexpr uint32_t kThreadInterpreter = 16;
 inline constexpr uint32_t kFrameInstruction = 56;
-inline constexpr uint32_t kFrameHeaderBytes = 72;
 inline constexpr uint32_t kCodeFileName = 112;
 inline constexpr uint32_t kCodeQualifiedName = 128;
 inline constexpr uint32_t kCodeLineTable = 136;
 inline constexpr uint32_t kInstructionBytes = 2;
 
-// The owner of a frame that stands for a call of the bytecode loop, from 3.12.
+// How much of each is copied to be read.
+inline constexpr uint32_t kFrameCopyBytes = 80;
+inline constexpr uint32_t kMaxCodeHeaderBytes = 256;
+
+// From 3.14, a frame's pointers have flags in their lowest bits.
+constexpr Address Untagged(Address reference) {
+  return reference & ~Address{3};
+}
+
+// The first owner of a frame that stands for a call of the bytecode loop,
+// from 3.12.
 inline constexpr uint8_t kOwnedByNativeStack = 3;
 // In a thread state's status, while it holds the GIL.
 inline constexpr uint32_t kThreadIsActive = 1 << 4;
@@ -45,7 +54,13 @@ struct StringState {
 };
 
 struct Layout {
+  constexpr uint32_t InObject(uint32_t offset) const {
+    return offset + extra_header_bytes;
+  }
+  constexpr bool is_free_threaded() const { return extra_header_bytes != 0; }
+
   uint32_t minor_version;
+  uint32_t extra_header_bytes = 0;
 
   uint32_t runtime_interpreters;
   uint32_t runtime_gil_holder = kAbsent;
@@ -68,14 +83,19 @@ struct Layout {
   uint32_t frame_previous;
   uint32_t frame_is_entry = kAbsent;
   uint32_t frame_owner;
+  uint32_t frame_values = 72;
+  // Without a GIL, each thread runs a copy of the bytecode.
+  uint32_t frame_bytecode_copy = kAbsent;
 
   uint32_t code_first_line;
   uint32_t code_first_traceable;
   uint32_t code_instructions;
+  uint32_t code_bytecode_copies = kAbsent;
   uint32_t ascii_string_bytes;
   uint32_t compact_string_bytes;
 };
 
+// Later versions publish theirs.
 inline constexpr Layout kLayouts[] = {{.minor_version = 11,
                                        .runtime_interpreters = 40,
                                        .runtime_gil_holder = 576,

@@ -10,6 +10,11 @@ extern "C" PyObject* PyInit_tickwell() {
   if (const char* problem = Attach()) {
     return PyErr_Format(PyExc_ImportError, "tickwell: %s", problem);
   }
+  if (GetAdapter().interpreter.layout.is_free_threaded()) {
+    return PyErr_Format(PyExc_ImportError,
+                        "tickwell: this module needs a build with the GIL; use "
+                        "`tickwell record`");
+  }
   static const PyMethodDef functions[] = {
       {"mark", Untyped(Mark), kTakesArguments | kTakesKeywords,
        "mark(name, detail=None)\n--\n\n"

@@ -32,15 +32,16 @@ uint64_t FindDoubtfulCall(const Memory& memory, Address thread) {
   for (size_t i = 0; i < kCallsChecked && cursor.Next(caller);
        ++i, callee = caller) {
     Address words[kMostFrameWords];
-    const Address values = caller.frame + kFrameHeaderBytes;
+    const Address values = caller.frame + memory.layout().frame_values;
     const size_t bytes = callee.frame - values;
     if (i == 0 || callee.place != caller.place || bytes > sizeof(words) ||
         !memory.Copy(values, words, bytes))
       continue;
     const Address function =
-        memory.Get(callee.frame + memory.layout().frame_function);
-    if (std::count(words, words + bytes / sizeof(Address), function) == 0) {
-      return HashValues(caller.instruction, callee.code) | 1;
+        Untagged(memory.Get(callee.frame + memory.layout().frame_function));
+    if (std::ranges::count(words, words + bytes / sizeof(Address), function,
+                           Untagged) == 0) {
+      return HashValues(caller.instruction, callee.code) << 8 | 1 << 7;
     }
   }
   return 0;
@@ -53,8 +54,13 @@ tw_walk_result WalkOtherThread(void* user, void* context, tw_walk* walk) {
     const Address state = FindThreadState(memory, *walk);
     const uint64_t doubt = state != 0 ? FindDoubtfulCall(memory, state) : 0;
     // A property or a subscript is called so too. Unlike a tear, it stays.
-    if (thread.hints.doubt.exchange(doubt) != doubt && doubt != 0)
-      return TW_WALK_NOT_NOW;
+    // The lowest bits count how often it has been seen in a row.
+    constexpr uint64_t kSightings = 3;
+    const uint64_t earlier = thread.hints.doubt - doubt;
+    const uint64_t seen =
+        earlier <= kSightings ? std::min(earlier + 1, kSightings) : 0;
+    thread.hints.doubt = doubt + seen;
+    if (doubt != 0 && seen < kSightings) return TW_WALK_NOT_NOW;
   }
   return WalkThread(user, nullptr, walk);
 }
@@ -76,12 +82,16 @@ std::optional<adapter::FoundRuntime> FindFromOutside(OtherProcess& process,
     return std::nullopt;
   const uint64_t version =
       WordAt(process, process.FindSymbol(binary, "Py_Version").start);
-  const Layout* layout = LayoutOfRelease(version);
-  if (layout == nullptr) return Unreadable(version, kUnknownRelease);
-  const Address code_type = process.FindSymbol(binary, "PyCode_Type").start;
   const Range runtime = process.FindSymbol(binary, "_PyRuntime");
-  if (runtime.start == 0 || WordAt(process, code_type + kTypeBasicSize) !=
-                                layout->code_instructions) {
+  PublishedWords words = {};
+  process.Copy({runtime.start, runtime.start + sizeof(words)})
+      .copy(reinterpret_cast<char*>(words.data()), sizeof(words));
+  const std::optional<Layout> layout = LayoutOfRelease(version, words);
+  if (!layout) return Unreadable(version, kUnknownRelease);
+  const Address code_type = process.FindSymbol(binary, "PyCode_Type").start;
+  if (runtime.start == 0 ||
+      WordAt(process, code_type + layout->InObject(kTypeBasicSize)) !=
+          layout->code_instructions) {
     return Unreadable(version, kUnusualBuild);
   }
   auto found = std::make_shared<Adapter>();

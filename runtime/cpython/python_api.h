@@ -75,6 +75,7 @@ struct PyType_Spec {
 [[gnu::weak]] PyObject* PyDict_New();
 [[gnu::weak]] int PyDict_SetItem(PyObject* dict, PyObject* key,
                                  PyObject* value);
+[[gnu::weak]] void PyErr_Clear();
 [[gnu::weak]] PyObject* PyErr_Format(PyObject* type, const char* format, ...);
 [[gnu::weak]] void* PyEval_SaveThread();
 [[gnu::weak]] void PyEval_RestoreThread(void* thread);
@@ -83,10 +84,14 @@ struct PyType_Spec {
 [[gnu::weak]] int PyModule_AddType(PyObject* module, PyObject* type);
 [[gnu::weak]] PyObject* PyModule_Create2(PyModuleDef* definition, int version);
 [[gnu::weak]] void PyObject_Free(void* memory);
+[[gnu::weak]] PyObject* PyObject_GetAttrString(PyObject* object,
+                                               const char* name);
 [[gnu::weak]] void* PyThreadState_Get();
 [[gnu::weak]] PyObject* PyType_FromSpec(const PyType_Spec* spec);
 [[gnu::weak]] PyObject* PyType_GenericAlloc(PyObject* type, ssize_t items);
 [[gnu::weak]] const char* PyUnicode_AsUTF8(PyObject* text);
+[[gnu::weak]] int PyUnicode_CompareWithASCIIString(PyObject* text,
+                                                   const char* other);
 [[gnu::weak]] PyObject* PyUnicode_FromString(const char* text);
 [[gnu::weak]] int PyUnicode_FSConverter(PyObject* path, void* bytes);
 

@@ -6,6 +6,7 @@
 #include "runtime/cpython/adapter.h"
 #include "runtime/cpython/code_object.h"
 #include "runtime/cpython/frame_cursor.h"
+#include "runtime/cpython/generated_code.h"
 #include "runtime/cpython/thread_states.h"
 
 namespace tickwell::cpython {
@@ -30,6 +31,8 @@ class ThreadWalker {
     const Address context =
         memory_.Get(thread + memory_.layout().thread_context);
     if (context != 0) tw_walk_coroutine(walk_, context);
+    if (memory_.layout().minor_version >= kFirstVersionWithTrampolines)
+      PassGeneratedCode(adapter_, memory_, cursor, walk_);
     if (AddCalls(cursor) == Outcome::kTorn) return TW_WALK_NOT_NOW;
     adapter::FoldFramesIn(walk_, adapter_.interpreter.module);
     return TW_WALK_DONE;
@@ -38,6 +41,7 @@ class ThreadWalker {
  private:
   enum class Outcome { kAdded, kFull, kTorn };
 
+  static constexpr uint32_t kFirstVersionWithTrampolines = 12;
   // Calls are listed some way ahead, so that their cache misses overlap.
   static constexpr size_t kBatch = 16;
   // Garbage may form a cycle of frames that add nothing to the sample.

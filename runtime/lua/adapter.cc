@@ -20,19 +20,10 @@ constexpr char kAttachmentKey = 0;
 
 constinit thread_local const char* last_attach_error = "";
 
-Adapter* MakeAdapter() {
+Adapter* MakeAdapter(uint32_t flags) {
   auto adapter = std::make_unique<Adapter>();
   adapter->interpreter = ProbeInterpreter();
-  const tw_vm_options options = {
-      .size = sizeof(options),
-      .user = &adapter->interpreter,
-      .walk = WalkState,
-      .describe = DescribeFunction,
-      .flags = TW_VM_PRIVATE_MEMORY | FlagOf(preload::Describer::kLua)};
-  if (adapter->interpreter.problem.empty() &&
-      tw_vm_create(&options, &adapter->vm) != TW_OK) {
-    adapter->interpreter.problem = tw_last_error();
-  }
+  adapter->vm = CreateVm(adapter->interpreter, flags);
   for (const Builtin& builtin : adapter->interpreter.builtins) {
     // Of two names for one function, the first counts.
     const tw_function function = {
@@ -69,12 +60,8 @@ int AttachProtected(lua_State* state) {
   lua_rawgeti(state, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   lua_State* main = lua_tothread(state, -1);
 
-  Adapter& adapter = *Adapter::Get();
-  if (adapter.preloaded_state == main) {
-    tw_stack_destroy(adapter.preloaded_stack.exchange(nullptr));
-  }
   tw_stack_destroy(*stack);
-  *stack = adapter.Enter(main);
+  *stack = Adapter::Get()->Enter(main);
   return *stack != nullptr ? 0 : lua_error(state);
 }
 
@@ -85,11 +72,24 @@ tw_status RefuseToAttach(tw_status status, const char* message) {
 
 }  // namespace
 
-Adapter* Adapter::Get() {
+tw_vm* CreateVm(Interpreter& interpreter, uint32_t flags) {
+  const tw_vm_options options = {
+      .size = sizeof(options),
+      .user = &interpreter,
+      .walk = WalkState,
+      .describe = DescribeFunction,
+      .flags = flags | TW_VM_PRIVATE_MEMORY | FlagOf(preload::Describer::kLua)};
+  tw_vm* vm = nullptr;
+  if (interpreter.problem.empty() && tw_vm_create(&options, &vm) != TW_OK)
+    interpreter.problem = tw_last_error();
+  return vm;
+}
+
+Adapter* Adapter::Get(uint32_t flags) {
   const int saved_errno = errno;
   Adapter* result = nullptr;
   try {
-    static Adapter* const adapter = MakeAdapter();
+    static Adapter* const adapter = MakeAdapter(flags);
     result = adapter;
   } catch (const std::bad_alloc&) {
     // The next call tries again.

@@ -2,25 +2,24 @@
 
 #pragma once
 
-#include <atomic>
-
 #include "runtime/lua/interpreter.h"
 #include "tickwell/tickwell.h"
 
 namespace tickwell::lua {
 
+// Null, with the cause in `interpreter.problem`, if there cannot be one.
+tw_vm* CreateVm(Interpreter& interpreter, uint32_t flags);
+
 struct Adapter {
-  // Probes the interpreter on first use. Null if memory is short.
-  static Adapter* Get();
+  // Probes the interpreter on first use, which chooses the VM's flags. Null if
+  // memory is short.
+  static Adapter* Get(uint32_t flags = 0);
 
   // A stack that shows `state` on the calling thread; null on failure.
   tw_stack* Enter(void* state) const;
 
   Interpreter interpreter;
   tw_vm* vm = nullptr;  // Null if there is an interpreter.problem.
-  // The state that `tickwell record` attached without its program asking.
-  std::atomic<void*> preloaded_state = nullptr;
-  std::atomic<tw_stack*> preloaded_stack = nullptr;
 };
 
 }  // namespace tickwell::lua

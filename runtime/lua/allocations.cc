@@ -81,7 +81,8 @@ const char* TrackAllocations(lua_State* state, Tracking tracking) {
            "call tw_lua_track_allocations";
   }
   tw::Heap heap = tw::CreateHeap();
-  const Address globals = reinterpret_cast<const State*>(state)->globals;
+  const Address globals = *reinterpret_cast<const Address*>(
+      reinterpret_cast<Address>(state) + kLinkedDialect.state_globals);
   auto* tracker = heap == nullptr
                       ? nullptr
                       : new (std::nothrow)

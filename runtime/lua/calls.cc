@@ -1,6 +1,7 @@
 #include "runtime/lua/calls.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tickwell::lua {
 namespace {
@@ -10,37 +11,37 @@ constexpr int kInstructionsPerAnchor = 128;
 
 // coroutine.wrap's function has its coroutine as an upvalue; coroutine.resume
 // and coroutine.close have it as an argument.
-Address CoroutineOfCall(const Memory& memory, Address address,
+Address CoroutineOfCall(const Heap& memory, const State& state,
                         Range interpreter) {
   Call call;
   Value function;
-  if (!memory.Read(address, call) || (call.flags & Call::kIsC) == 0 ||
-      !memory.Read(call.function, function) ||
-      !interpreter.Contains(TargetOf(memory, function))) {
+  if (!memory.ReadCall(state.call, state, call) || !call.is_c ||
+      !memory.ReadValue(call.function, function) ||
+      !interpreter.Contains(memory.TargetOf(function))) {
     return 0;
   }
   Value operand;
-  const Address place = function.tag == Tag::kCClosure
-                            ? function.pointer + Closure::kUpvaluesOffset
+  const Address place = function.tag == Tag::kCClosure &&
+                                memory.UpvalueCountOf(function.pointer) != 0
+                            ? memory.UpvaluesOf(function.pointer)
                             : call.function + sizeof(Value);
-  return memory.Read(place, operand) && operand.tag == Tag::kThread
+  return memory.ReadValue(place, operand) && operand.tag == Tag::kThread
              ? operand.pointer
              : 0;
 }
 
 }  // namespace
 
-ResumeChain::ResumeChain(const Memory& memory, Address address,
+ResumeChain::ResumeChain(const Heap& memory, Address address,
                          Range interpreter) {
   State state;
   while (address != 0 && length < kMaxLength &&
-         memory.ReadObject(address, state) && state.status == 0 &&
-         state.call != address + State::kBaseCallOffset &&
+         memory.ReadState(address, state) && state.has_calls() &&
          std::find(calls, calls + length, state.call) == calls + length) {
     globals = state.globals;
     states[length] = address;
     calls[length++] = state.call;
-    address = CoroutineOfCall(memory, state.call, interpreter);
+    address = CoroutineOfCall(memory, state, interpreter);
   }
 }
 
@@ -50,9 +51,12 @@ CallCursor::Step CallCursor::Next(Activation& activation) {
     if (is_newest) {
       if (states_left_ == 0) return Step::kEnd;
       next_call_ = chain_.calls[--states_left_];
+      if (memory_.dialect().is_ancient() &&
+          !memory_.ReadState(chain_.states[states_left_], state_))
+        return Step::kTorn;
     }
     Call call;
-    if (!memory_.Read(next_call_, call)) return Step::kTorn;
+    if (!memory_.ReadCall(next_call_, state_, call)) return Step::kTorn;
     next_call_ = call.previous;
     if (call.previous == 0) continue;
     if (ReadActivation(call, activation)) return Step::kFound;
@@ -63,32 +67,40 @@ CallCursor::Step CallCursor::Next(Activation& activation) {
 
 bool CallCursor::ReadActivation(const Call& call, Activation& activation) {
   Value function;
-  if (!memory_.Read(call.function, function)) return false;
-  activation = {.is_c = (call.flags & Call::kIsC) != 0,
-                .is_fresh = (call.flags & Call::kIsFresh) != 0,
-                .pc = call.saved_pc};
+  if (!memory_.ReadValue(call.function, function)) return false;
+  activation = {
+      .is_c = call.is_c, .is_fresh = call.is_fresh, .pc = call.saved_pc};
   if (activation.is_c == (function.tag == Tag::kLuaClosure)) return false;
   if (activation.is_c) {
     Call caller;
     activation.is_outermost = states_left_ == 0 &&
-                              memory_.Read(call.previous, caller) &&
+                              memory_.ReadCall(call.previous, state_, caller) &&
                               caller.previous == 0;
-    activation.target = TargetOf(memory_, function);
+    state_.saved_pc = 0;
+    activation.target = memory_.TargetOf(function);
     return activation.target != 0;
   }
   if (function.pointer != closure_) {
     closure_ = 0;
-    prototype_address_ = TargetOf(memory_, function);
-    if (!memory_.ReadObject(prototype_address_, prototype_)) return false;
+    prototype_address_ = memory_.TargetOf(function);
+    if (!memory_.ReadPrototype(prototype_address_, prototype_)) return false;
     closure_ = function.pointer;
   }
   activation.target = prototype_address_;
-  return prototype_.Holds(call.saved_pc);
+  // 5.1 stores a call's pc there only once it makes a call itself.
+  if (const Address newest = std::exchange(state_.saved_pc, 0);
+      newest != 0 && prototype_.Holds(newest))
+    activation.pc = newest;
+  return prototype_.Holds(activation.pc);
 }
 
-uint32_t LineAt(const Memory& memory, const Prototype& prototype, Address pc) {
+uint32_t LineAt(const Heap& memory, const Prototype& prototype, Address pc) {
   const int64_t index = static_cast<int64_t>((pc - prototype.code) / 4) - 1;
   if (index >= prototype.line_delta_count) return 0;
+  if (memory.dialect().is_old()) {
+    return index < 0 ? prototype.first_line
+                     : memory.Get<uint32_t>(prototype.line_deltas + 4 * index);
+  }
   LineAnchor anchor = {-1, static_cast<int32_t>(prototype.first_line)};
   for (int64_t i = std::max<int64_t>(0, index / kInstructionsPerAnchor - 1);
        i < prototype.line_anchor_count; ++i) {
@@ -107,15 +119,6 @@ uint32_t LineAt(const Memory& memory, const Prototype& prototype, Address pc) {
   uint32_t line = anchor.line;
   for (size_t i = 0; i < count; ++i) line += deltas[i];
   return line;
-}
-
-Address TargetOf(const Memory& memory, const Value& value) {
-  if (value.tag == Tag::kLightCFunction) return value.pointer;
-  Address target = 0;
-  if (value.tag == Tag::kLuaClosure || value.tag == Tag::kCClosure) {
-    memory.Read(value.pointer + offsetof(Closure, target), target);
-  }
-  return target;
 }
 
 }  // namespace tickwell::lua

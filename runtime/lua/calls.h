@@ -5,14 +5,14 @@
 
 #include <cstdint>
 
-#include "runtime/lua/layout.h"
+#include "runtime/lua/heap.h"
 
 namespace tickwell::lua {
 
 struct Activation {
   Address target = 0;  // A Prototype, or a C function.
   bool is_c = false;
-  bool is_fresh = false;      // See Call::kIsFresh.
+  bool is_fresh = false;      // See Call::is_fresh.
   bool is_outermost = false;  // Called by the host.
   Address pc = 0;             // As last saved.
 };
@@ -23,7 +23,7 @@ struct ResumeChain {
   static constexpr size_t kMaxLength = 200;
 
   // Only the interpreter's own functions are taken to resume anything.
-  ResumeChain(const Memory& memory, Address address, Range interpreter);
+  ResumeChain(const Heap& memory, Address address, Range interpreter);
 
   Address states[kMaxLength];
   Address calls[kMaxLength];  // The newest call of each.
@@ -36,7 +36,7 @@ class CallCursor {
  public:
   enum class Step { kFound, kEnd, kTorn };
 
-  CallCursor(const Memory& memory, const ResumeChain& chain)
+  CallCursor(const Heap& memory, const ResumeChain& chain)
       : memory_(memory), chain_(chain), states_left_(chain.length) {}
 
   Step Next(Activation& activation);
@@ -46,9 +46,10 @@ class CallCursor {
  private:
   bool ReadActivation(const Call& call, Activation& activation);
 
-  const Memory& memory_;
+  const Heap& memory_;
   const ResumeChain& chain_;
   size_t states_left_;
+  State state_ = {};  // Read only for 5.1.
   Address next_call_ = 0;
   Address closure_ = 0;
   Address prototype_address_ = 0;
@@ -56,9 +57,6 @@ class CallCursor {
 };
 
 // The line of the instruction before `pc`; zero if the code is stripped.
-uint32_t LineAt(const Memory& memory, const Prototype& prototype, Address pc);
-
-// The Prototype or C function that `value` calls, or zero.
-Address TargetOf(const Memory& memory, const Value& value);
+uint32_t LineAt(const Heap& memory, const Prototype& prototype, Address pc);
 
 }  // namespace tickwell::lua

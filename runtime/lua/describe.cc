@@ -20,35 +20,30 @@ struct Description {
   std::string resource;
 };
 
-std::string TextOf(const Note& note, std::string_view source) {
-  if (source.starts_with('@')) return ReadSourceFile(ResourceOf(source));
-  if (source.starts_with('=')) return {};
-  if (source.size() < Note::kMaxSourceBytes) return std::string(source);
-  std::string text = CopyString(note.source_string, kMaxCopiedBytes);
-  return text.starts_with(source) ? text : std::string();
-}
-
-std::string NameOfLuaFunction(const Note& note, std::string_view source) {
+std::string NameOfLuaFunction(const Heap& heap, const Note& note,
+                              std::string_view source) {
   if (note.first_line == 0) return "main chunk";
-  std::optional<std::string> name =
-      NameFromSource(TextOf(note, source), note.first_line);
+  std::optional<std::string> name = NameInChunk(
+      {source, source.size() == Note::kMaxSourceBytes, note.source_string,
+       [&] { return heap.CopyString(note.source_string, kMaxCopiedBytes); }},
+      note.first_line);
   Prototype still_there;
-  if (!name && Memory().ReadObject(note.target, still_there) &&
+  if (!name && heap.ReadPrototype(note.target, still_there) &&
       still_there.first_line == note.first_line) {
-    name = NameFromBytecode(note.target, note.callers);
-    if (name->empty()) name = NameFromModules(note.target, note.globals);
+    name = NameFromBytecode(heap, note.target, note.callers);
+    if (name->empty()) name = NameFromModules(heap, note.target, note.globals);
   }
   return name && !name->empty() ? *name : "anonymous";
 }
 
-Description DescribeNote(const Note& note) {
+Description DescribeNote(const Heap& heap, const Note& note) {
   if (note.is_c) {
-    const std::string name = NameFromModules(note.target, note.globals);
+    const std::string name = NameFromModules(heap, note.target, note.globals);
     return {name.empty() ? "anonymous C function" : name};
   }
   const std::string_view source(
       note.source, std::min(note.source_bytes, Note::kMaxSourceBytes));
-  return {NameOfLuaFunction(note, source), ResourceOf(source)};
+  return {NameOfLuaFunction(heap, note, source), ResourceOf(source)};
 }
 
 }  // namespace
@@ -59,10 +54,12 @@ int DescribeFunction(void* /*user*/, uint64_t /*id*/, const void* note_bytes,
   if (note_bytes == nullptr) return 0;
   Note note = {};
   std::memcpy(&note, note_bytes, std::min(note_size, sizeof(note)));
+  const Dialect* dialect = FindDialect(note.minor_version);
+  if (dialect == nullptr) return 0;
   try {
     // Never destroyed, since the collector may run while the process exits.
     static Description& description = *new Description;
-    description = DescribeNote(note);
+    description = DescribeNote(Heap(*dialect), note);
     function->name = description.name.c_str();
     function->resource = description.resource.c_str();
   } catch (const std::bad_alloc&) {

@@ -1,33 +1,48 @@
-// Copies strings and arrays out of a Lua heap that another thread is using.
-// What has been freed meanwhile comes back empty or wrong, but never faults.
+// Heap reads any version's objects into the forms of layout.h. What has been
+// freed meanwhile comes back empty or wrong, but never faults.
 
 #pragma once
 
 #include <string>
 
+#include "runtime/lua/dialect.h"
 #include "runtime/lua/layout.h"
 
 namespace tickwell::lua {
 
-inline std::string CopyString(Address address, size_t max_bytes = 256) {
-  String string;
-  if (!Memory().Read(address, string) || !string.IsValid() ||
-      string.length() > max_bytes) {
-    return {};
-  }
-  std::string text(string.length(), '\0');
-  if (!Memory().Copy(address + sizeof(String), text.data(), text.size()))
-    return {};
-  return text;
-}
+class Heap : public Memory {
+ public:
+  explicit Heap(const Dialect& dialect, tw_walk* walk = nullptr,
+                Range readable = {})
+      : Memory(walk, readable), dialect_(dialect) {}
 
-inline std::string UpvalueName(const Prototype& prototype, uint32_t index) {
-  UpvalueDescription upvalue;
-  if (index >= prototype.upvalue_count ||
-      !Memory().Read(prototype.upvalues + index * sizeof(upvalue), upvalue)) {
-    return {};
+  const Dialect& dialect() const { return dialect_; }
+
+  // These are signal-safe.
+  bool ReadState(Address address, State& state) const;
+  bool ReadCall(Address address, const State& state, Call& call) const;
+  bool ReadValue(Address address, Value& value) const;
+  bool ReadPrototype(Address address, Prototype& prototype) const;
+  bool ReadText(Address string, Text& text) const;
+  // The Prototype or C function that `value` calls, or zero.
+  Address TargetOf(const Value& value) const;
+  uint8_t UpvalueCountOf(Address closure) const;
+  Address UpvaluesOf(Address closure) const {
+    return closure + dialect_.closure_target + sizeof(Address);
   }
-  return CopyString(upvalue.name);
-}
+  Address MainStateOf(Address globals) const;
+
+  // These are not.
+  std::string CopyString(Address address, size_t max_bytes = 256) const;
+  std::string UpvalueName(const Prototype& prototype, uint32_t index) const;
+  // Those whose keys are strings. `has_redis_flag`: Redis adds a field to 5.1's
+  // tables.
+  std::vector<Field> NamedFields(Address table, bool has_redis_flag) const;
+
+ private:
+  Tag ModernTag(Value value) const;
+
+  const Dialect& dialect_;
+};
 
 }  // namespace tickwell::lua

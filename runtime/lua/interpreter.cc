@@ -127,7 +127,7 @@ Range FindBytecodeLoop() {
 
 // Compares what is read with what Lua's own debug interface says.
 bool CallsMatch(lua_State* coroutine, lua_State* main) {
-  const Memory memory;
+  const Heap memory(kLinkedDialect);
   const ResumeChain chain(memory, reinterpret_cast<Address>(main),
                           {1, ~Address{0}});
   CallCursor cursor(memory, chain);
@@ -155,8 +155,8 @@ bool CallsMatch(lua_State* coroutine, lua_State* main) {
   return targets.size() >= kProbeDepth && memory.Read(chain.globals, globals) &&
          globals.collector_kind == Globals::kGenerational &&
          !globals.IsCollecting() &&
-         NameFromBytecode(targets[1], targets) == "probe" &&
-         NameFromModules(reinterpret_cast<Address>(luaopen_math),
+         NameFromBytecode(memory, targets[1], targets) == "probe" &&
+         NameFromModules(memory, reinterpret_cast<Address>(luaopen_math),
                          chain.globals) == "marker";
 }
 
@@ -211,8 +211,14 @@ Range FindOwnCode(const Interpreter& interpreter) {
 
 Interpreter ProbeInterpreter() {
   const std::string release = ReleaseIn(lua_ident != nullptr ? lua_ident : "");
-  if (std::string problem = CheckRelease(release); !problem.empty())
-    return {.problem = std::move(problem)};
+  const Dialect* dialect = DialectOfRelease(release);
+  if (dialect == nullptr) return {.problem = UnknownRelease(release)};
+  if (dialect != &kLinkedDialect) {
+    return {
+        .problem =
+            release +
+            " is not supported here, which needs 5.4; use `tickwell record`"};
+  }
   Probe probe;
   // A static host may have left the standard libraries out.
   if (luaL_openlibs != nullptr)

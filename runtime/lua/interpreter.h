@@ -21,6 +21,7 @@ struct Interpreter {
   // Why its stacks cannot be read; empty if they can.
   std::string problem;
 
+  const Dialect* dialect = &kLinkedDialect;
   Range code;                     // All of Lua's own native code.
   Range execute;                  // The bytecode loop.
   std::vector<Builtin> builtins;  // By address.

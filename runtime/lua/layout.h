@@ -1,6 +1,6 @@
-// Lua 5.4's private structures on 64-bit systems, as far as they are read here.
-// Lua installs no header for them. interpreter.cc checks them against the Lua
-// that is running before anything relies on them.
+// The forms in which Lua's private structures are read. Lua installs no header
+// for them. Those with a `type` are laid out as in 5.4, on 64-bit systems; Heap
+// translates the other versions'.
 
 #pragma once
 
@@ -26,48 +26,22 @@ struct Value {
 };
 
 struct State {
-  static constexpr uint8_t kType = 8;
-  // Points into the native stack while the state runs a protected call.
-  static constexpr size_t kErrorJumpOffset = 88;
-  static constexpr size_t kBaseCallOffset = 96;
+  bool has_calls() const { return status == 0 && call != base_call; }
 
-  Address next_object;
-  uint8_t type;
-  uint8_t marks;
   uint8_t status;  // Zero unless it has yielded or failed.
-  Address top;
   Address globals;
   Address call;
+  Address base_call;  // It runs nothing.
+  Address saved_pc;   // Only 5.1 keeps its newest call's here.
 };
 
 struct Call {
-  static constexpr uint16_t kIsC = 1 << 1;
-  // Its function runs in a native call of the interpreter of its own.
-  static constexpr uint16_t kIsFresh = 1 << 2;
-
   Address function;  // A Value on the state's stack.
-  Address top;
-  Address previous;  // Null in the state's base call, which runs nothing.
-  Address next;
+  Address previous;  // Null in the state's base call.
   Address saved_pc;
-  uint8_t unread[22];
-  uint16_t flags;
-};
-static_assert(sizeof(Call) == 64);
-
-struct Closure {
-  static constexpr size_t kUpvaluesOffset = 32;
-
-  Address next_object;
-  uint8_t type;
-  uint8_t marks;
-  uint8_t upvalue_count;
-  Address gray;
-  Address target;  // A Prototype, or a C function.
-};
-
-struct Upvalue {
-  static constexpr size_t kValuePointerOffset = 16;
+  bool is_c;
+  // Its function runs in a native call of the interpreter of its own.
+  bool is_fresh;
 };
 
 struct Prototype {
@@ -91,7 +65,7 @@ struct Prototype {
   Address code;
   Address children;
   Address upvalues;
-  Address line_deltas;
+  Address line_deltas;  // Up to 5.3, whole lines of four bytes.
   Address line_anchors;
   Address locals;
   Address source;
@@ -114,11 +88,6 @@ struct LocalVariable {
   uint32_t end_pc;
 };
 
-struct UpvalueDescription {
-  Address name;
-  uint8_t unread[8];
-};
-
 // Its text follows.
 struct String {
   static constexpr uint8_t kShortType = 0x04;
@@ -131,34 +100,21 @@ struct String {
   uint8_t short_length;
   uint32_t hash;
   size_t long_length;
-
-  bool IsValid() const { return type == kShortType || type == kLongType; }
-  size_t length() const {
-    return type == kShortType ? short_length : long_length;
-  }
 };
 
-struct Table {
-  static constexpr uint8_t kType = 5;
-
-  Address next_object;
-  uint8_t type;
-  uint8_t marks;
-  uint8_t flags;
-  uint8_t log2_node_count;
-  Address array;
-  Address nodes;
+struct Text {
+  Address start;
+  size_t length;
+  uint32_t hash;  // Of a long one, it may not have been computed.
 };
 
-struct TableNode {
-  Address value;
-  Tag value_tag;
-  Tag key_tag;
-  Address key;
+struct Field {
+  Address key;  // A String.
+  Value value;
 };
 
+// Only 5.4's.
 struct Globals {
-  static constexpr size_t kMainStateOffset = 264;
   static constexpr uint8_t kPropagating = 0;
   static constexpr uint8_t kAtomic = 2;
   static constexpr uint8_t kSweeping = 3;

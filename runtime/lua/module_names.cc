@@ -9,38 +9,25 @@
 namespace tickwell::lua {
 namespace {
 
-// Larger tables hold data. Each value looked at costs a system call or two.
-constexpr int kLargestTableLog2 = 13;
 constexpr size_t kMaxValuesSearched = 4'000;
 constexpr int kMaxTableDepth = 3;
 
-std::vector<TableNode> NamedFields(Address address) {
-  Table table;
-  if (!Memory().ReadObject(address, table) ||
-      table.log2_node_count > kLargestTableLog2) {
-    return {};
-  }
-  auto nodes = CopyArray<TableNode>(table.nodes, 1U << table.log2_node_count);
-  std::erase_if(nodes, [](const TableNode& node) {
-    return node.key_tag != Tag::kShortString;
-  });
-  return nodes;
-}
-
 class ModuleSearch {
  public:
-  explicit ModuleSearch(Address target) : target_(target) {}
+  ModuleSearch(const Heap& heap, Address target, bool has_redis_flag)
+      : memory_(heap), target_(target), has_redis_flag_(has_redis_flag) {}
 
   std::string Run(Address registry) {
-    const std::vector<TableNode> entries = NamedFields(registry);
-    for (const TableNode& entry : entries) {
-      if (CopyString(entry.key) == "_LOADED") AddModules(entry.value);
+    const std::vector<Field> entries = NamedFields(registry);
+    for (const Field& entry : entries) {
+      if (memory_.CopyString(entry.key) == "_LOADED")
+        AddModules(entry.value.pointer);
     }
     // Metatables of userdata are kept in the registry under their type's name.
-    for (const TableNode& entry : entries) {
-      const std::string name = CopyString(entry.key);
-      if (entry.value_tag == Tag::kTable && !name.starts_with('_')) {
-        AddTable(entry.value, name + ":", 1);
+    for (const Field& entry : entries) {
+      const std::string name = memory_.CopyString(entry.key);
+      if (entry.value.tag == Tag::kTable && !name.starts_with('_')) {
+        AddTable(entry.value.pointer, name + ":", 1);
       }
     }
     // Breadth first, so that the shortest path wins.
@@ -60,16 +47,20 @@ class ModuleSearch {
     int depth;
   };
 
+  std::vector<Field> NamedFields(Address table) const {
+    return memory_.NamedFields(table, has_redis_flag_);
+  }
+
   void AddModules(Address loaded) {
     Address globals = 0;
-    for (const TableNode& module : NamedFields(loaded)) {
-      const std::string name = CopyString(module.key);
-      if (module.value_tag != Tag::kTable) {
-        if (Matches({module.value, module.value_tag})) name_ = name;
+    for (const Field& module : NamedFields(loaded)) {
+      const std::string name = memory_.CopyString(module.key);
+      if (module.value.tag != Tag::kTable) {
+        if (Matches(module.value)) name_ = name;
       } else if (name == "_G") {
-        globals = module.value;
+        globals = module.value.pointer;
       } else {
-        AddTable(module.value, name + ".", 1);
+        AddTable(module.value.pointer, name + ".", 1);
       }
     }
     AddTable(globals, "", 1);
@@ -86,35 +77,35 @@ class ModuleSearch {
 
   void SearchTable(const Place& place) {
     if (searched_ >= kMaxValuesSearched) return;
-    for (const TableNode& field : NamedFields(place.table)) {
-      if (field.value_tag == Tag::kTable && ++searched_ < kMaxValuesSearched) {
-        const std::string key = CopyString(field.key);
-        AddTable(field.value,
+    for (const Field& field : NamedFields(place.table)) {
+      if (field.value.tag == Tag::kTable && ++searched_ < kMaxValuesSearched) {
+        const std::string key = memory_.CopyString(field.key);
+        AddTable(field.value.pointer,
                  key == "__index" ? place.prefix : place.prefix + key + ".",
                  place.depth + 1);
-      } else if (Matches({field.value, field.value_tag})) {
-        name_ = place.prefix + CopyString(field.key);
+      } else if (Matches(field.value)) {
+        name_ = place.prefix + memory_.CopyString(field.key);
         return;
       }
     }
   }
 
   void SearchUpvalues(Address address) {
-    Closure closure;
     Prototype prototype;
-    if (searched_ >= kMaxValuesSearched || !memory_.Read(address, closure) ||
-        !memory_.ReadObject(closure.target, prototype)) {
+    if (searched_ >= kMaxValuesSearched ||
+        !memory_.ReadPrototype(memory_.TargetOf({address, Tag::kLuaClosure}),
+                               prototype))
       return;
-    }
-    const auto upvalues = CopyArray<Address>(address + Closure::kUpvaluesOffset,
-                                             closure.upvalue_count);
+    const auto upvalues = CopyArray<Address>(memory_.UpvaluesOf(address),
+                                             memory_.UpvalueCountOf(address));
     for (uint32_t i = 0; i < upvalues.size() && name_.empty(); ++i) {
       Address place = 0;
       Value value;
       ++searched_;
-      if (memory_.Read(upvalues[i] + Upvalue::kValuePointerOffset, place) &&
-          memory_.Read(place, value) && Matches(value)) {
-        name_ = UpvalueName(prototype, i);
+      if (memory_.Read(upvalues[i] + memory_.dialect().upvalue_pointer,
+                       place) &&
+          memory_.ReadValue(place, value) && Matches(value)) {
+        name_ = memory_.UpvalueName(prototype, i);
       }
     }
   }
@@ -127,11 +118,12 @@ class ModuleSearch {
       closures_.push_back(value.pointer);
       ++searched_;
     }
-    return TargetOf(memory_, value) == target_;
+    return memory_.TargetOf(value) == target_;
   }
 
-  const Memory memory_;
+  const Heap& memory_;
   const Address target_;
+  const bool has_redis_flag_;
   std::string name_;
   std::vector<Place> tables_;
   std::vector<Address> closures_;
@@ -140,13 +132,14 @@ class ModuleSearch {
 
 }  // namespace
 
-std::string NameFromModules(Address target, Address globals_address) {
-  Globals globals;
-  if (!Memory().Read(globals_address, globals) ||
-      globals.registry.tag != Tag::kTable) {
+std::string NameFromModules(const Heap& heap, Address target, Address globals) {
+  Value registry;
+  if (!heap.ReadValue(globals + heap.dialect().globals_registry, registry) ||
+      registry.tag != Tag::kTable)
     return {};
-  }
-  return ModuleSearch(target).Run(globals.registry.pointer);
+  const bool has_redis_flag = heap.dialect().is_ancient() &&
+                              heap.NamedFields(registry.pointer, false).empty();
+  return ModuleSearch(heap, target, has_redis_flag).Run(registry.pointer);
 }
 
 }  // namespace tickwell::lua

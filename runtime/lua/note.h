@@ -16,6 +16,7 @@ struct Note {
 
   Address target;  // A Prototype, or a C function.
   uint8_t is_c;
+  uint8_t minor_version;
   uint32_t first_line;
   Address globals;
   // Its callers' Prototypes, then zeros. One of them may have defined it.

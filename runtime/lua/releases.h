@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/lua/dialect.h"
+
 namespace tickwell::lua {
 
 // "Lua 5.4.6", from the text of lua_ident.
@@ -15,13 +17,21 @@ inline std::string ReleaseIn(std::string_view ident) {
       ident.substr(0, ident.find_first_not_of("0123456789.", 4)));
 }
 
-// Empty if its stacks can be read.
-inline std::string CheckRelease(const std::string& release) {
-  if (release.size() == 9 && release >= "Lua 5.4.4" && release <= "Lua 5.4.8")
-    return "";
+// Null unless its stacks can be read.
+inline const Dialect* DialectOfRelease(const std::string& release) {
+  if (release.size() != 9 || !release.starts_with("Lua 5.")) return nullptr;
+  const Dialect* dialect = FindDialect(release[6] - '0');
+  const int patch = release[8] - '0';
+  return dialect != nullptr && patch >= dialect->first_patch &&
+                 patch <= dialect->last_patch
+             ? dialect
+             : nullptr;
+}
+
+inline std::string UnknownRelease(const std::string& release) {
   return release +
          " is not supported, so its functions cannot be shown; Tickwell reads "
-         "Lua 5.4.4 to 5.4.8";
+         "Lua 5.1.4 and 5.1.5, 5.3.3 to 5.3.6, 5.4.4 to 5.4.8, and 5.5.0";
 }
 
 // Whether a file of this name holds Lua and nothing else.

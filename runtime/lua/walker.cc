@@ -9,6 +9,7 @@
 #include "runtime/lua/main_heap.h"
 #include "runtime/lua/native_anchors.h"
 #include "runtime/lua/note.h"
+#include "runtime/lua/state_finder.h"
 #include "tickwell/hashtable/hash.h"
 
 namespace tickwell::lua {
@@ -17,26 +18,45 @@ namespace {
 constexpr size_t kCallsSearchedForCallers = 8192;
 
 // Stands for a chunk's name, whose address may be reused for another.
-uint64_t DigestOfSource(const Memory& memory, Address address) {
-  String source;
-  if (!memory.Read(address, source) || !source.IsValid()) return 0;
-  if (source.type == String::kShortType) return source.hash;
-  char ends[2][40];  // No long string is shorter.
-  const Address text = address + sizeof(String);
-  if (!memory.Read(text, ends[0]) ||
-      !memory.Read(text + source.length() - sizeof(ends[1]), ends[1])) {
+uint64_t DigestOfSource(const Heap& memory, const Text& source) {
+  char ends[2][40];  // A shorter one has its hash.
+  if (source.length <= sizeof(ends[0])) return source.hash;
+  if (!memory.Read(source.start, ends[0]) ||
+      !memory.Read(source.start + source.length - sizeof(ends[1]), ends[1])) {
     return 0;
   }
-  return HashBytes({ends[0], sizeof(ends)}, source.length());
+  return HashBytes({ends[0], sizeof(ends)}, source.length);
 }
 
-void CopySource(const Memory& memory, Note& note) {
-  String source;
-  if (!memory.Read(note.source_string, source) || !source.IsValid()) return;
-  const size_t bytes = std::min(source.length(), Note::kMaxSourceBytes);
-  if (memory.Copy(note.source_string + sizeof(String), note.source, bytes)) {
-    note.source_bytes = bytes;
+// Chunks called "=name" may be loaded again and again, with functions that
+// differ only in the names that the code around them gives them.
+[[gnu::noinline]] uint64_t DigestOfCallersNames(const Heap& memory,
+                                                CallCursor callers) {
+  constexpr uint32_t kMostNames = 8;
+  Activation caller;
+  if (callers.Next(caller) != CallCursor::Step::kFound || caller.is_c) return 0;
+  const Prototype& prototype = callers.prototype();
+  uint64_t digest = 0;
+  const auto add = [&](Address string) {
+    if (Text text; memory.ReadText(string, text))
+      digest = HashValues(digest, text.hash);
+  };
+  for (size_t i = 0; i < std::min(prototype.local_count, kMostNames); ++i)
+    add(memory.Get(prototype.locals + i * sizeof(LocalVariable)));
+  for (size_t i = 0; i < std::min(prototype.constant_count, kMostNames); ++i) {
+    if (Value value;
+        memory.ReadValue(prototype.constants + i * sizeof(Value), value) &&
+        value.tag == Tag::kShortString)
+      add(value.pointer);
   }
+  return digest;
+}
+
+void CopySource(const Heap& memory, Note& note) {
+  Text source;
+  if (!memory.ReadText(note.source_string, source)) return;
+  const size_t bytes = std::min(source.length, Note::kMaxSourceBytes);
+  if (memory.Copy(source.start, note.source, bytes)) note.source_bytes = bytes;
 }
 
 void ListCallers(CallCursor cursor, Note& note) {
@@ -59,10 +79,11 @@ constinit std::atomic<bool> labels_are_used = false;
 
 class StateWalker {
  public:
-  StateWalker(const Interpreter& interpreter, Address state, tw_walk* walk)
+  StateWalker(const Interpreter& interpreter, const Heap& memory, Address state,
+              tw_walk* walk)
       : interpreter_(interpreter),
         walk_(walk),
-        memory_(walk, ReadableMainHeap(interpreter.heap_start, walk)),
+        memory_(memory),
         chain_(memory_, state, interpreter.code),
         cursor_(memory_, chain_),
         anchors_(interpreter, walk) {}
@@ -82,11 +103,12 @@ class StateWalker {
     for (size_t i = chain_.length; labels_are_used && i-- > 0;) {
       tw_walk_coroutine(walk_, chain_.states[i]);
     }
-    Globals globals;
-    if (chain_.length != 0 && memory_.Read(chain_.globals, globals)) {
-      if (globals.IsCollecting()) walk_->vm_state = TW_STATE_GC;
-      if (walk_->vm_state == TW_STATE_OTHER) walk_->vm_state = TW_STATE_SCRIPT;
-    }
+    if (chain_.length == 0) return TW_WALK_DONE;
+    if (Globals globals; interpreter_.dialect == &kLinkedDialect &&
+                         memory_.Read(chain_.globals, globals) &&
+                         globals.IsCollecting())
+      walk_->vm_state = TW_STATE_GC;
+    if (walk_->vm_state == TW_STATE_OTHER) walk_->vm_state = TW_STATE_SCRIPT;
     return TW_WALK_DONE;
   }
 
@@ -130,18 +152,24 @@ class StateWalker {
   uint64_t IdOf(Address address, const Prototype& prototype) {
     if (prototype.source != last_source_) {
       last_source_ = prototype.source;
-      source_digest_ = DigestOfSource(memory_, prototype.source);
+      Text source = {};
+      memory_.ReadText(prototype.source, source);
+      source_digest_ = DigestOfSource(memory_, source);
+      has_reused_name_ = memory_.Get<char>(source.start) == '=';
     }
     // The top bit keeps it apart from C functions, whose id is their address.
     return uint64_t{1} << 63 |
            HashValues(
                address, prototype.code, source_digest_,
-               uint64_t{prototype.first_line} << 32 | prototype.code_count);
+               uint64_t{prototype.first_line} << 32 | prototype.code_count,
+               has_reused_name_ ? DigestOfCallersNames(memory_, cursor_) : 0);
   }
 
   [[gnu::noinline]] void SendNote(uint64_t id, const Activation& call) {
-    Note note = {
-        .target = call.target, .is_c = call.is_c, .globals = chain_.globals};
+    Note note = {.target = call.target,
+                 .is_c = call.is_c,
+                 .minor_version = memory_.dialect().minor_version,
+                 .globals = chain_.globals};
     if (!call.is_c) {
       note.first_line = cursor_.prototype().first_line;
       note.source_string = cursor_.prototype().source;
@@ -153,7 +181,7 @@ class StateWalker {
 
   const Interpreter& interpreter_;
   tw_walk* walk_;
-  const Memory memory_;
+  const Heap& memory_;
   const ResumeChain chain_;
   CallCursor cursor_;
   NativeAnchors anchors_;
@@ -163,18 +191,45 @@ class StateWalker {
   uint64_t id_ = 0;
   Address last_source_ = 0;
   uint64_t source_digest_ = 0;
+  bool has_reused_name_ = false;
   Address last_pc_ = 0;
   uint32_t line_ = 0;
 };
+
+// By thread id. Two threads that share one only search more often.
+constinit adapter::ThreadHints hints_of_threads[1024];
 
 }  // namespace
 
 void ReportCoroutinesFromNowOn() { labels_are_used = true; }
 
 tw_walk_result WalkState(void* user, void* context, tw_walk* walk) {
-  return StateWalker(*static_cast<const Interpreter*>(user),
-                     reinterpret_cast<Address>(context), walk)
-      .Run();
+  // Room for a protected call above frames that could not be unwound.
+  constexpr size_t kUnseenStackBytes = 64 << 10;
+  const auto& interpreter = *static_cast<const Interpreter*>(user);
+  adapter::ThreadHints& hints =
+      hints_of_threads[walk->thread_id % std::size(hints_of_threads)];
+  const std::span frames(walk->native, walk->native_count);
+  const auto is_own = [&](const tw_native_frame& frame) {
+    return interpreter.code.Contains(frame.address);
+  };
+  if (context == nullptr &&
+      (frames.empty() ||
+       (hints.state == 0 && std::ranges::none_of(frames, is_own))))
+    return TW_WALK_DONE;
+  const Heap heap(*interpreter.dialect, walk,
+                  ReadableMainHeap(interpreter.heap_start, walk));
+  const Address state =
+      context != nullptr
+          ? reinterpret_cast<Address>(context)
+          : FindRunningState(
+                interpreter, heap,
+                {.stack = {frames.front().stack_address,
+                           frames.back().stack_address + kUnseenStackBytes},
+                 .hints = hints},
+                walk);
+  return state != 0 ? StateWalker(interpreter, heap, state, walk).Run()
+                    : TW_WALK_DONE;
 }
 
 }  // namespace tickwell::lua

@@ -11,19 +11,18 @@
 #include <string_view>
 #include <tuple>
 
+#include "runtime/adapter/this_process.h"
 #include "runtime/luajit/calls.h"
+#include "runtime/luajit/dialect.h"
 #include "runtime/luajit/lua_api.h"
 #include "runtime/luajit/names.h"
 
 namespace tickwell::luajit {
 namespace {
 
-constexpr int32_t kProbeMaxTraces = 1234;
-
 constexpr char kProbeScript[] = R"(
 local name, check = ...
 jit.off()
-jit.opt.start("maxtrace=1234")
 local function name_all(prefix, functions)
   for key, value in pairs(functions) do
     if type(value) == "function" then name(value, prefix .. key) end
@@ -70,7 +69,7 @@ end)()
 Build* probed = nullptr;
 
 int NameBuiltin(lua_State* state) {
-  const Memory memory;
+  const Memory memory(probed->dialect);
   const auto address = reinterpret_cast<Address>(lua_topointer(state, 1));
   Function function;
   if (!memory.ReadObject(address, function)) return 0;
@@ -87,28 +86,26 @@ int NameBuiltin(lua_State* state) {
 }
 
 bool GlobalsMatch(Address address, const State& state) {
-  const Memory memory;
+  const Memory memory(probed->dialect);
   Activity activity = {};
   Running running = {};
-  int32_t max_traces = 0;
   Address main_address = 0;
   State main;
-  return memory.Read(state.globals + global::kActivity, activity) &&
+  return memory.Read(state.globals + memory.dialect().activity, activity) &&
          activity == Activity::kC &&
-         memory.Read(state.globals + global::kRunning, running) &&
+         memory.Read(state.globals + memory.dialect().running, running) &&
          running.state == address && running.trace_base == 0 &&
-         memory.Read(state.globals + global::kMaxTraces, max_traces) &&
-         max_traces == kProbeMaxTraces &&
-         memory.Read(state.globals + global::kMainState, main_address) &&
+         memory.Read(state.globals + memory.dialect().main_state(),
+                     main_address) &&
          memory.ReadObject(main_address, main) && main.globals == state.globals;
 }
 
 bool CallsMatch(const State& state, std::string_view expected_lines) {
-  const Memory memory;
+  const Memory memory(probed->dialect);
   CallCursor cursor(memory, state, state.base, 0);
   Call call;
   if (cursor.Next(call) != CallCursor::Step::kFound ||
-      NameFromLoadedModules(call.target, state.globals) != "marker") {
+      NameFromLoadedModules(memory, call.target, state.globals) != "marker") {
     return false;
   }
   std::string lines;
@@ -118,15 +115,15 @@ bool CallsMatch(const State& state, std::string_view expected_lines) {
     prototypes.push_back(call.target);
   }
   return cursor.is_at_end() && call.is_from_c && lines == expected_lines &&
-         NameFromParent(prototypes[1], prototypes) == "index";
+         NameFromParent(memory, prototypes[1], prototypes) == "index";
 }
 
 // A build may use malloc instead.
 Address FindOwnAllocator(const State& state) {
   constexpr size_t kMaxProbeHeapBytes = 16 << 20;
-  const Memory memory;
+  const Memory memory(probed->dialect);
   Allocator allocator = {};
-  if (!memory.Read(state.globals + global::kAllocator, allocator)) return 0;
+  if (!memory.Read(state.globals, allocator)) return 0;
   Segment segment = {.next = allocator.heap + Segment::kFirstOffset};
   while (memory.Read(segment.next, segment) &&
          segment.start % getpagesize() == 0 &&
@@ -138,13 +135,19 @@ Address FindOwnAllocator(const State& state) {
 }
 
 [[gnu::noinline]] int CheckLayout(lua_State* running) {
-  const Memory memory;
+  const Memory memory(probed->dialect);
   const auto address = reinterpret_cast<Address>(running);
   probed->address_in_interpreter =
       reinterpret_cast<Address>(__builtin_return_address(0));
   State state;
   EntryFrame entry;
   try {
+    adapter::ThisProcess process(probed->address_in_interpreter);
+    probed->interpreter = lua::FunctionAround(probed->address_in_interpreter);
+    const std::optional<Dialect> dialect =
+        DiscoverDialect(process, process.binary(), probed->interpreter);
+    if (!dialect) return 0;
+    probed->dialect = *dialect;
     probed->layout_matches =
         memory.ReadObject(address, state) &&
         state.entry() == reinterpret_cast<Address>(__builtin_dwarf_cfa()) &&
@@ -207,8 +210,6 @@ Build ProbeBuild() {
   lua_close(state);
   probed = nullptr;
 
-  build.interpreter = lua::FunctionAround(build.address_in_interpreter);
-  if (build.interpreter.start == 0) build.layout_matches = false;
   if (!build.layout_matches) return build;
   build.code = OwnCodeOf(build);
   // Of a function's several names, the shortest comes first.

@@ -26,6 +26,7 @@ struct Build {
   }
 
   bool layout_matches = false;
+  Dialect dialect = {};
   Range interpreter;  // One function, written in assembly.
   Address address_in_interpreter = 0;
   Range code;  // All of LuaJIT.

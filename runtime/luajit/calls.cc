@@ -8,7 +8,8 @@ constexpr size_t kMaxInstructionsSearched = 1 << 13;
 // For a closure that a trace keeps in a register.
 bool FindPrototypeAround(const Memory& memory, Address pc, Call& call) {
   Instruction instruction = {};
-  for (size_t step = 0; !instruction.is_header(); ++step) {
+  for (size_t step = 0; instruction.opcode < memory.dialect().first_header;
+       ++step) {
     pc -= sizeof(Instruction);
     if (step == kMaxInstructionsSearched || !memory.Read(pc, instruction)) {
       return false;

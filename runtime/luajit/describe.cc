@@ -20,28 +20,18 @@ struct Described {
   uint32_t tag = TW_TAG_BUILTIN;
 };
 
-std::string ChunkText(const Note& note, std::string_view source) {
-  if (source.starts_with('@')) {
-    return lua::ReadSourceFile(std::string(source.substr(1)));
-  }
-  if (source.starts_with('=')) return {};
-  std::string whole;
-  if (source.size() == sizeof(note.source)) {
-    whole = TextOfString(note.prototype.source, lua::kMaxCopiedBytes);
-  }
-  return whole.starts_with(source) ? whole : std::string(source);
-}
-
 // Only while the function has not been freed.
 std::string NameFromHeap(const Note& note) {
+  const Memory memory(note.dialect);
   Prototype now;
-  if (!Memory().ReadObject(note.target, now) ||
+  if (!memory.ReadObject(note.target, now) ||
       now.source != note.prototype.source ||
       now.first_line != note.prototype.first_line) {
     return {};
   }
-  const std::string name = NameFromParent(note.target, note.relatives);
-  return name.empty() ? NameFromLoadedModules(note.target, note.globals) : name;
+  const std::string name = NameFromParent(memory, note.target, note.relatives);
+  return name.empty() ? NameFromLoadedModules(memory, note.target, note.globals)
+                      : name;
 }
 
 std::string NameOfScriptFunction(const Note& note, std::string_view source) {
@@ -49,7 +39,10 @@ std::string NameOfScriptFunction(const Note& note, std::string_view source) {
   std::optional<std::string> name;
   if (prototype.lines != 0) {
     if (prototype.first_line == 0) return "main chunk";
-    name = lua::NameFromSource(ChunkText(note, source), prototype.first_line);
+    name = lua::NameInChunk(
+        {source, source.size() == sizeof(note.source), prototype.source,
+         [&] { return TextOfString(prototype.source, lua::kMaxCopiedBytes); }},
+        prototype.first_line);
   }
   if (!name) name = NameFromHeap(note);
   return name->empty() ? "anonymous" : *name;
@@ -62,7 +55,8 @@ Described Describe(uint64_t id, const void* note_bytes, size_t note_size) {
   Note note;
   std::memcpy(&note, note_bytes, note_size);
   if (note.prototype.type != Prototype::kType) {
-    const std::string name = NameFromLoadedModules(note.target, note.globals);
+    const std::string name =
+        NameFromLoadedModules(Memory(note.dialect), note.target, note.globals);
     if (name.empty() && id <= UINT8_MAX)
       return {"built-in " + std::to_string(id)};
     return {name.empty() ? "anonymous C function" : name};

@@ -15,6 +15,7 @@ namespace tickwell::luajit {
 struct Note {
   Address target;
   Address globals;
+  Dialect dialect;
   Prototype prototype;
   // Prototypes that may enclose it, then zeros.
   Address relatives[16];

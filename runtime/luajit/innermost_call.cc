@@ -122,7 +122,7 @@ CallCursor FindInnermostCall(const Build& build, const Memory& memory,
   CallSearch search(memory, walk, entry);
 
   Running running = {};
-  memory.Read(state.globals + global::kRunning, running);
+  memory.Read(state.globals + memory.dialect().running, running);
   if (running.trace_base != 0 && running.state == entry.frame.state) {
     trace.emplace(memory, state.globals, running.trace_base);
     const Range native_stack = {native.stack_address, entry.address};

@@ -99,19 +99,12 @@ struct Link {
 inline constexpr uint64_t kFfiCallbackContinuation = 1;
 
 struct Instruction {
-  static constexpr uint8_t kNewFunction = 51;
-  static constexpr uint8_t kSetGlobal = 55;
-  static constexpr uint8_t kSetField = 61;
-  static constexpr uint8_t kFirstHeader = 89;
-
   uint8_t opcode;
   uint8_t a;
   uint8_t c;
   uint8_t b;
 
   uint32_t d() const { return b << 8 | c; }
-  // Every function starts with one, and has no other.
-  bool is_header() const { return opcode >= kFirstHeader; }
   // Of a call: how far the callee's base is above the caller's.
   size_t frame_bytes() const { return kSlotBytes * (a + 2); }
 };
@@ -214,16 +207,21 @@ struct TableNode {
   Address next;
 };
 
-// Offsets from what State::globals points to.
-namespace global {
-inline constexpr size_t kAllocator = 0;
-inline constexpr size_t kActivity = 184;
-inline constexpr size_t kMainState = 192;
-inline constexpr size_t kRegistry = 272;
-inline constexpr size_t kRunning = 368;
-inline constexpr size_t kTraces = 1112;
-inline constexpr size_t kMaxTraces = 2360;
-}  // namespace global
+// What differs between builds; see dialect.h.
+struct Dialect {
+  // Offsets from what State::globals points to, where the Allocator is.
+  uint32_t activity;
+  uint32_t running;
+  uint32_t traces;
+  uint32_t main_state() const { return activity + 8; }
+  uint32_t registry() const { return activity + 88; }
+
+  // Opcodes. Every function starts with a header, and has no other.
+  uint8_t first_header;
+  uint8_t new_function;
+  uint8_t set_global;
+  uint8_t set_field;
+};
 
 // Zero and above are the numbers of running traces; those not named here are
 // phases of the compiler.

@@ -19,7 +19,7 @@ struct Scope {
 
 std::vector<TableNode> FieldsOf(Address address) {
   Table table;
-  if (!Memory().ReadObject(address, table) ||
+  if (!lua::Memory().ReadObject(address, table) ||
       table.last_node >= kMaxTableNodes) {
     return {};
   }
@@ -38,11 +38,12 @@ std::string KeyOf(const TableNode& field) {
 bool Runs(Value value, Address target) {
   const Address address = value.As<Function>();
   Function function;
-  if (address == 0 || !Memory().ReadObject(address, function)) return false;
+  if (address == 0 || !lua::Memory().ReadObject(address, function))
+    return false;
   if (function.kind > Function::kC && function.kind == target) return true;
   Address own_target = function.code - sizeof(Prototype);
   return (function.kind == Function::kLua ||
-          Memory().Read(address + sizeof(Function), own_target)) &&
+          lua::Memory().Read(address + sizeof(Function), own_target)) &&
          own_target == target;
 }
 
@@ -62,9 +63,10 @@ std::deque<Scope> OutermostScopes(Address registry) {
 
 }  // namespace
 
-std::string NameFromLoadedModules(Address target, Address globals) {
+std::string NameFromLoadedModules(const Memory& memory, Address target,
+                                  Address globals) {
   Value registry;
-  if (!Memory().Read(globals + global::kRegistry, registry)) return {};
+  if (!memory.Read(globals + memory.dialect().registry(), registry)) return {};
   std::deque<Scope> scopes = OutermostScopes(registry.As<Table>());
   // Breadth first, so that the shortest name wins.
   for (size_t searched = 0; !scopes.empty() && searched < kMaxFieldsSearched;

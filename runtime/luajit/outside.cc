@@ -1,6 +1,7 @@
 #include "runtime/luajit/outside.h"
 
 #include "runtime/luajit/adapter.h"
+#include "runtime/luajit/dialect.h"
 #include "runtime/luajit/memory.h"
 
 namespace tickwell::luajit {
@@ -44,7 +45,7 @@ Address FindFfiCall(OtherProcess& process, const Binary& binary) {
 // place: in a trace, a C function or the collector.
 tw_walk_result WalkRunningThread(void* user, const OtherThread& thread,
                                  tw_walk* walk) {
-  const Memory memory(walk);
+  const Memory memory(static_cast<const Adapter*>(user)->build.dialect, walk);
   const auto entry_of = [&](Address address) {
     State state;
     return memory.ReadObject(address, state) &&
@@ -59,12 +60,14 @@ tw_walk_result WalkRunningThread(void* user, const OtherThread& thread,
   }
   if (entry_of(state) == 0) return TW_WALK_DONE;
   const Address globals = memory.Get(state + offsetof(State, globals));
-  if (memory.Get<Activity>(globals + global::kActivity) ==
+  if (memory.Get<Activity>(globals + memory.dialect().activity) ==
       Activity::kInterpreter)
     return TW_WALK_DONE;
   const tw_native_frame entries[] = {
-      {.stack_address = entry_of(memory.Get(globals + global::kRunning))},
-      {.stack_address = entry_of(memory.Get(globals + global::kMainState))}};
+      {.stack_address =
+           entry_of(memory.Get(globals + memory.dialect().running))},
+      {.stack_address =
+           entry_of(memory.Get(globals + memory.dialect().main_state()))}};
   if (entries[0].stack_address == 0) return TW_WALK_NOT_NOW;
   walk->native = entries;
   walk->native_count =
@@ -89,13 +92,15 @@ std::optional<adapter::FoundRuntime> FindFromOutside(OtherProcess& process,
   auto found = std::make_shared<Adapter>();
   Build& build = found->build;
   build.interpreter = FindInterpreter(process, binary);
-  if (build.interpreter.start == 0 ||
-      process.FindConstant(binary, "LuaJIT 2.1.0-beta3", 1).empty()) {
+  const std::optional<Dialect> dialect =
+      DiscoverDialect(process, binary, build.interpreter);
+  if (!dialect) {
     return {
         {"this build of LuaJIT cannot be read from outside, so its functions "
-         "cannot be shown; Tickwell reads 2.1.0-beta3 on x86-64, built with "
+         "cannot be shown; Tickwell reads LuaJIT 2.1 on x86-64, built with "
          "GC64"}};
   }
+  build.dialect = *dialect;
   build.address_in_interpreter = build.interpreter.start + 1;
   build.code =
       IsNameOfLuaJitAlone(binary.name) ? binary.image : build.interpreter;

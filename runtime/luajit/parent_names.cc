@@ -58,12 +58,13 @@ std::vector<Address> ObjectConstants(const Prototype& prototype) {
   return constants;
 }
 
-std::string NameOfChild(Address address, const Prototype& parent,
+std::string NameOfChild(const Dialect& dialect, Address address,
+                        const Prototype& parent,
                         const std::vector<Address>& constants, uint32_t child) {
   const auto code = lua::CopyArray<Instruction>(address + sizeof(Prototype),
                                                 parent.instruction_count);
-  const auto made = std::ranges::find_if(code, [child](Instruction at) {
-    return at.opcode == Instruction::kNewFunction && at.d() == child;
+  const auto made = std::ranges::find_if(code, [&](Instruction at) {
+    return at.opcode == dialect.new_function && at.d() == child;
   });
   if (code.end() - made < 2) return {};
   const Instruction next = made[1];
@@ -76,8 +77,8 @@ std::string NameOfChild(Address address, const Prototype& parent,
     return name;
   }
   if (next.a != made->a) return {};
-  if (next.opcode == Instruction::kSetGlobal) return text(next.d());
-  if (next.opcode != Instruction::kSetField) return {};
+  if (next.opcode == dialect.set_global) return text(next.d());
+  if (next.opcode != dialect.set_field) return {};
   const std::string table = locals.At(next.b, next_index);
   return (table.empty() ? "" : table + ".") + text(next.c);
 }
@@ -86,7 +87,7 @@ std::string NameOfChild(Address address, const Prototype& parent,
 
 std::string TextOfString(Address address, size_t max_bytes) {
   String string;
-  if (!Memory().ReadObject(address, string) || string.length > max_bytes) {
+  if (!lua::Memory().ReadObject(address, string) || string.length > max_bytes) {
     return {};
   }
   const auto text =
@@ -94,9 +95,8 @@ std::string TextOfString(Address address, size_t max_bytes) {
   return {text.begin(), text.end()};
 }
 
-std::string NameFromParent(Address prototype,
+std::string NameFromParent(const Memory& memory, Address prototype,
                            std::span<const Address> relatives) {
-  const Memory memory;
   Prototype wanted;
   if (!memory.ReadObject(prototype, wanted)) return {};
   std::vector<Address> pending(relatives.begin(), relatives.end());
@@ -112,7 +112,8 @@ std::string NameFromParent(Address prototype,
     const std::vector<Address> constants = ObjectConstants(outer);
     const auto child = std::ranges::find(constants, prototype);
     if (child != constants.end()) {
-      return NameOfChild(address, outer, constants, child - constants.begin());
+      return NameOfChild(memory.dialect(), address, outer, constants,
+                         child - constants.begin());
     }
     if (pending.size() < kMaxConstantsSearched) {
       pending.insert(pending.end(), constants.begin(), constants.end());

@@ -18,8 +18,8 @@ constexpr size_t kAnnouncedNumberOffset = 7;
 
 bool RunningTrace::Locate(Address native_pc, Range native_stack) {
   int32_t activity = 0;
-  if (memory_.Read(globals_ + global::kActivity, activity) && activity > 0 &&
-      ReadTrace(activity)) {
+  if (memory_.Read(globals_ + memory_.dialect().activity, activity) &&
+      activity > 0 && ReadTrace(activity)) {
     Address word = native_pc;
     for (Address at = native_stack.start;; at += sizeof(word)) {
       if (trace_.machine_code().Contains(word)) return ReadSnapshotAt(word);
@@ -46,7 +46,7 @@ uint64_t RunningTrace::ConstantAt(Address slot) const {
 bool RunningTrace::ReadTrace(uint32_t number) {
   Address traces = 0;
   Address address = 0;
-  return memory_.Read(globals_ + global::kTraces, traces) &&
+  return memory_.Read(globals_ + memory_.dialect().traces, traces) &&
          memory_.Read(traces + sizeof(Address) * number, address) &&
          memory_.ReadObject(address, trace_);
 }

@@ -38,10 +38,35 @@ void ListRelatives(const Memory& memory, CallCursor callers, Note& note) {
   add(callers);
   Address address = 0;
   State main;
-  if (memory.Read(note.globals + global::kMainState, address) &&
+  if (memory.Read(note.globals + memory.dialect().main_state(), address) &&
       memory.ReadObject(address, main)) {
     add({memory, main, main.base, 0});
   }
+}
+
+// Chunks called "=name" may be loaded again and again, with functions that
+// differ only in the names that the code around them gives them.
+[[gnu::noinline]] uint64_t DigestOfCallersNames(const Memory& memory,
+                                                CallCursor callers) {
+  constexpr uint32_t kMostConstants = 8;
+  Call caller;
+  if (callers.Next(caller) != Step::kFound || caller.kind != Call::Kind::kLua)
+    return 0;
+  const Prototype& prototype = caller.prototype;
+  char locals[64];
+  const size_t bytes =
+      std::min(sizeof(locals),
+               caller.target + prototype.total_bytes - prototype.local_names);
+  uint64_t digest = memory.Copy(prototype.local_names, locals, bytes)
+                        ? HashBytes({locals, bytes})
+                        : 0;
+  for (uint32_t i = 1;
+       i <= std::min(prototype.object_constant_count, kMostConstants); ++i) {
+    if (String text; memory.ReadObject(
+            memory.Get(prototype.constants - i * sizeof(Address)), text))
+      digest = HashValues(digest, text.hash);
+  }
+  return digest;
 }
 
 class ThreadWalker {
@@ -50,7 +75,7 @@ class ThreadWalker {
       : adapter_(adapter),
         build_(adapter.build),
         walk_(walk),
-        memory_(walk),
+        memory_(build_.dialect, walk),
         entries_(build_, memory_, walk) {}
 
   tw_walk_result Run() {
@@ -58,10 +83,9 @@ class ThreadWalker {
     if (!entries_.Next(entry)) return TW_WALK_DONE;
     const size_t leaf_frames = entry.native_index;
     const Address globals = entry.state.globals;
-    if (Allocator allocator = {};
-        walk_->occasion == TW_WALK_IN_HANDLER &&
-        memory_.Read(globals + global::kAllocator, allocator) &&
-        allocator.function == build_.own_allocator) {
+    if (Allocator allocator = {}; walk_->occasion == TW_WALK_IN_HANDLER &&
+                                  memory_.Read(globals, allocator) &&
+                                  allocator.function == build_.own_allocator) {
       memory_.ReadInPlace(allocator.heap,
                           /*may_be_allocating=*/leaf_frames != 0);
     }
@@ -95,7 +119,7 @@ class ThreadWalker {
   uint32_t StateOf(Address globals, bool is_in_trace,
                    bool is_in_foreign_code) const {
     Activity activity = Activity::kInterpreter;
-    memory_.Read(globals + global::kActivity, activity);
+    memory_.Read(globals + memory_.dialect().activity, activity);
     if (activity == Activity::kCollector) return TW_STATE_GC;
     if (activity < Activity::kCollector) return TW_STATE_COMPILER;
     if (activity == Activity::kC || is_in_foreign_code) return adapter_.c_state;
@@ -140,7 +164,7 @@ class ThreadWalker {
     }
     if (call.target != last_target_) {
       last_target_ = call.target;
-      id_ = is_lua ? IdOf(call) : call.target;
+      id_ = is_lua ? IdOf(call, callers) : call.target;
       if ((call.kind != Call::Kind::kBuiltin || build_.builtins.empty()) &&
           tw_walk_wants_note(walk_, id_) != 0) {
         SendNote(call, callers, entry.state.globals);
@@ -155,22 +179,26 @@ class ThreadWalker {
   }
 
   // An address alone would pass from a freed function to the next one there.
-  uint64_t IdOf(const Call& call) {
+  uint64_t IdOf(const Call& call, const CallCursor& callers) {
     const Prototype& prototype = call.prototype;
     if (prototype.source != source_address_) {
       source_address_ = prototype.source;
       if (!memory_.ReadObject(source_address_, source_)) source_ = {};
+      has_reused_name_ =
+          memory_.Get<char>(source_address_ + sizeof(String)) == '=';
     }
     constexpr uint64_t kNoAddressBit = uint64_t{1} << 63;
     return kNoAddressBit |
            HashValues(
                call.target, uint64_t{source_.serial} << 32 | source_.hash,
-               uint64_t{prototype.first_line} << 32 | prototype.total_bytes);
+               uint64_t{prototype.first_line} << 32 | prototype.total_bytes,
+               has_reused_name_ ? DigestOfCallersNames(memory_, callers) : 0);
   }
 
   [[gnu::noinline]] void SendNote(const Call& call, const CallCursor& callers,
                                   Address globals) {
-    Note note = {.target = call.target, .globals = globals};
+    Note note = {
+        .target = call.target, .globals = globals, .dialect = build_.dialect};
     size_t source_bytes = 0;
     if (call.kind == Call::Kind::kLua) {
       note.prototype = call.prototype;
@@ -214,6 +242,7 @@ class ThreadWalker {
   uint64_t id_ = 0;
   Address source_address_ = 0;
   String source_ = {};
+  bool has_reused_name_ = false;
 };
 
 }  // namespace

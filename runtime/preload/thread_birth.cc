@@ -15,7 +15,7 @@ struct ThreadStart {
   void* argument;
   size_t stack_bytes;
 };
-constinit ThreadStart thread_starts[4096];
+constinit ThreadStart thread_starts[4096] = {};
 
 size_t StackBytesOf(const pthread_attr_t* attributes) {
   size_t bytes = 0;

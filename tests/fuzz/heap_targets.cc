@@ -47,6 +47,9 @@ struct LuaImage {
   Text run = {.letters = "run"};
 };
 
+constexpr luajit::Dialect kLuaJit = {
+    .new_function = 51, .set_global = 55, .set_field = 61};
+
 // A main chunk that runs `local vm; vm.run = function() end`.
 struct LuaJitImage {
   uint64_t null = 0;
@@ -56,8 +59,8 @@ struct LuaJitImage {
                              .object_constant_count = 2,
                              .total_bytes = offsetof(LuaJitImage, run) - 8,
                              .local_names = offsetof(LuaJitImage, locals)};
-  luajit::Instruction code[2] = {{luajit::Instruction::kNewFunction, 1, 0, 0},
-                                 {luajit::Instruction::kSetField, 1, 1, 0}};
+  luajit::Instruction code[2] = {{kLuaJit.new_function, 1, 0, 0},
+                                 {kLuaJit.set_field, 1, 1, 0}};
   luajit::Prototype inner = {.type = luajit::Prototype::kType};
   lua::Address constants[2] = {offsetof(LuaJitImage, run),
                                offsetof(LuaJitImage, inner)};
@@ -83,10 +86,15 @@ Seeds LuaSeeds() {
 bool RunLuaNames(std::string_view input) {
   heap = input;
   const lua::Address callers[] = {offsetof(LuaImage, outer)};
-  bool is_named =
-      !lua::NameFromBytecode(offsetof(LuaImage, inner), callers).empty();
-  is_named |=
-      !luajit::NameFromParent(offsetof(LuaJitImage, inner), callers).empty();
+  bool is_named = false;
+  for (const lua::Dialect& dialect : lua::kDialects) {
+    is_named |= !lua::NameFromBytecode(lua::Heap(dialect),
+                                       offsetof(LuaImage, inner), callers)
+                     .empty();
+  }
+  is_named |= !luajit::NameFromParent(luajit::Memory(kLuaJit),
+                                      offsetof(LuaJitImage, inner), callers)
+                   .empty();
   for (uint32_t line = 0; line < 5; ++line) {
     is_named |= lua::NameFromSource(input, line).has_value();
   }

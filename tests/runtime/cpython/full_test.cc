@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/cpython/layout.h"
+#include "runtime/cpython/interpreter.h"
 #include "tests/runtime/cpython/python.h"
 
 namespace tickwell::testing {
@@ -16,34 +16,39 @@ std::vector<std::pair<uint32_t, std::string>> Claims(
     const cpython::Layout& layout) {
   using namespace cpython;
   const bool is_3_13 = layout.minor_version >= 13;
-  const auto bits = [](StringState state) {
-    return std::bit_cast<uint32_t>(state);
+  const auto bits = [&](StringState state) {
+    return std::bit_cast<uint32_t>(state)
+           << (layout.is_free_threaded() ? 6 : 0);
   };
   return {
-      {kObjectReferences, "AT(PyObject, ob_refcnt)"},
-      {kObjectType, "AT(PyObject, ob_type)"},
-      {kObjectSize, "AT(PyVarObject, ob_size)"},
-      {kObjectSize, "AT(PyASCIIObject, length)"},
-      {kTypeBasicSize, "AT(PyTypeObject, tp_basicsize)"},
-      {kTypeDestructor, "AT(PyTypeObject, tp_dealloc)"},
-      {kBytesData, "AT(PyBytesObject, ob_sval)"},
-      {kStringState, "AT(PyASCIIObject, state)"},
+      {layout.is_free_threaded() ? kAbsent : kObjectReferences,
+       "AT(PyObject, ob_refcnt)"},
+      {layout.InObject(kObjectType), "AT(PyObject, ob_type)"},
+      {layout.InObject(kObjectSize), "AT(PyVarObject, ob_size)"},
+      {layout.InObject(kObjectSize), "AT(PyASCIIObject, length)"},
+      {layout.InObject(kTypeBasicSize), "AT(PyTypeObject, tp_basicsize)"},
+      {layout.InObject(kTypeDestructor), "AT(PyTypeObject, tp_dealloc)"},
+      {layout.InObject(kBytesData), "AT(PyBytesObject, ob_sval)"},
+      {layout.InObject(kStringState), "AT(PyASCIIObject, state)"},
       {bits({.character_bytes = 7}), "BITS(PyASCIIObject, state, .kind = 7)"},
       {bits({.is_compact = 1}), "BITS(PyASCIIObject, state, .compact = 1)"},
       {bits({.is_ascii = 1}), "BITS(PyASCIIObject, state, .ascii = 1)"},
-      {kContextIsEntered, "AT(PyContext, ctx_entered)"},
+      {layout.InObject(kContextIsEntered), "AT(PyContext, ctx_entered)"},
       {layout.thread_context, "AT(PyThreadState, context)"},
       {kThreadNext, "AT(PyThreadState, next)"},
       {kThreadInterpreter, "AT(PyThreadState, interp)"},
       {kFrameInstruction,
        is_3_13 ? "AT(Frame, instr_ptr)" : "AT(Frame, prev_instr)"},
-      {kFrameHeaderBytes, "AT(Frame, localsplus)"},
-      {kCodeFileName, "AT(PyCodeObject, co_filename)"},
-      {kCodeQualifiedName, "AT(PyCodeObject, co_qualname)"},
-      {kCodeLineTable, "AT(PyCodeObject, co_linetable)"},
+      {layout.frame_bytecode_copy, "AT(Frame, tlbc_index)"},
+      {layout.code_bytecode_copies, "AT(PyCodeObject, co_tlbc)"},
+      {layout.frame_values, "AT(Frame, localsplus)"},
+      {layout.InObject(kCodeFileName), "AT(PyCodeObject, co_filename)"},
+      {layout.InObject(kCodeQualifiedName), "AT(PyCodeObject, co_qualname)"},
+      {layout.InObject(kCodeLineTable), "AT(PyCodeObject, co_linetable)"},
       {kInstructionBytes, "sizeof(_Py_CODEUNIT)"},
       {layout.frame_is_entry == kAbsent ? kOwnedByNativeStack : kAbsent,
-       "FRAME_OWNED_BY_CSTACK"},
+       layout.minor_version >= 14 ? "FRAME_OWNED_BY_INTERPRETER"
+                                  : "FRAME_OWNED_BY_CSTACK"},
       {layout.thread_status != kAbsent ? kThreadIsActive : kAbsent,
        "BITS(PyThreadState, _status, .active = 1)"},
       {layout.runtime_interpreters, "AT(_PyRuntimeState, interpreters.head)"},
@@ -82,6 +87,10 @@ constexpr char kCheckStart[] = R"(
 #include <internal/pycore_frame.h>
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
+#if PY_MINOR_VERSION >= 14
+#include <internal/pycore_interpframe.h>
+#endif
+#include <stddef.h>
 typedef _PyInterpreterFrame Frame;
 #define AT offsetof
 #define BITS(type, field, set) *(uint32_t*)&((type){.field = {set}}).field
@@ -91,9 +100,17 @@ int main(void) {
 )";
 
 TEST_F(PythonTest, LayoutAgreesWithTheHeaders) {
-  const cpython::Layout* layout = cpython::FindLayout(
-      std::stoi(Python({"-c", "import sys; print(sys.version_info[1])"}).out));
-  ASSERT_NE(layout, nullptr);
+  std::istringstream facts(Python({"-c", R"(
+import ctypes, sys
+print(sys.hexversion, *(ctypes.c_uint64 * 128).in_dll(ctypes.pythonapi, "_PyRuntime")))"})
+                               .out);
+  uint64_t version = 0;
+  cpython::PublishedWords words = {};
+  facts >> version;
+  for (uint64_t& word : words) facts >> word;
+  const std::optional<cpython::Layout> layout =
+      cpython::LayoutOfRelease(version, words);
+  ASSERT_TRUE(layout);
   std::string check = kCheckStart;
   for (const auto& [ours, theirs] : Claims(*layout)) {
     if (ours == cpython::kAbsent) continue;

@@ -132,7 +132,7 @@ TEST_F(PythonTest, ARealProgramsOutputIsUnchanged) {
 TEST_F(PythonTest, AnUnknownBuildGetsNativeFramesAndAMessage) {
   const std::pair<Arguments, std::string> cases[] = {
       {{}, "Python 3.99.0 is not a release of"},
-      {{"other objects"}, "Python 3.13.0 is a free-threaded"}};
+      {{"other objects"}, "Python 3.13.0 is a special build"}};
   for (const auto& [arguments, message] : cases) {
     Arguments command = Recorder();
     command.push_back(Program("other_python"));

@@ -249,5 +249,19 @@ TEST_F(LuaJitTest, AnUnknownLayoutGetsNativeFramesAndAMessage) {
   EXPECT_GT(Findings::OfFile(output_).Total("main"), 0.5);
 }
 
+TEST_F(LuaJitTest, ASegmentRecordThatIsOverwrittenIsNotFollowed) {
+  const Outcome run = Record({"tests/runtime/luajit/remapping_host", R"(
+      local new = require "table.new"
+      for _ = 1, 20 do
+        local tables = {}
+        for i = 1, 100 do tables[i] = new(14000 + i % 2 * 4000, 0) end
+        tables = nil
+        collectgarbage()
+      end)"},
+                             {"-F", "10000"});
+  EXPECT_EQ(run.exit_code, 0) << run.err;
+  EXPECT_GT(Findings::OfFile(output_).Total("main chunk"), 0.5);
+}
+
 }  // namespace
 }  // namespace tickwell::testing
