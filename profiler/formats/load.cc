@@ -9,6 +9,7 @@
 #include "profiler/formats/folded_reader.h"
 #include "profiler/formats/gzip.h"
 #include "profiler/formats/json.h"
+#include "profiler/formats/original_places.h"
 #include "profiler/formats/perf_script_reader.h"
 #include "profiler/formats/pprof_reader.h"
 #include "profiler/formats/speedscope_reader.h"
@@ -40,7 +41,8 @@ bool IsJsonObject(std::string_view text) {
 Profile ReadJsonProfile(Json root) {
   if (root.Find("profiles")) return ReadSpeedscope(root);
   if (root.Find("meta")) return ReadFirefox(root);
-  if (root.Find("nodes") || root.Find("head")) return ReadCpuprofile(root);
+  if (root.Find("nodes") || root.Find("head"))
+    return ApplySourceMaps(ReadCpuprofile(root));
   root.Reject("this JSON is not a cpuprofile, speedscope or Firefox profile");
 }
 

@@ -15,6 +15,8 @@ namespace {
 // Past this in one drain, names come from notes alone, so that one process
 // cannot hold up the others for long.
 constexpr int64_t kNamingBudgetNs = kSecondNs;
+// A script that a build runs in passing is not worth a warning.
+constexpr int64_t kNotableRuntimeNs = 100 * kMillisecondNs;
 constexpr size_t kMostWarnings = 20;
 constexpr size_t kLongestWarningBytes = 1000;
 
@@ -53,6 +55,9 @@ bool HostProcess::Drain(bool is_last) {
   replayer_.Replay(reader_);
   replayer_.Settle(header().counts, is_last);
   WriteCodeLogs();
+  if (unreadable_runtime_ != nullptr &&
+      replayer_.sampled_cpu_ns() >= kNotableRuntimeNs)
+    OnWarning(std::exchange(unreadable_runtime_, nullptr)->WhatIsMissing());
   if (has_new_unknown_code_ && NowNs() >= next_view_ns_) {
     has_new_unknown_code_ = false;
     next_view_ns_ = NowNs() + kSecondNs;
@@ -163,6 +168,19 @@ std::string HostProcess::SystemNameOf(ThreadKey thread) {
   return !main_thread_name_.empty() ? main_thread_name_ : name();
 }
 
+void HostProcess::OnModule(const HostModule& module) {
+  names_.AddModule(module, files_);
+  const KnownRuntime* runtime = RuntimeInFile(module.path);
+  if (runtime == nullptr) return;
+  const bool is_late = samples_itself() && !module.is_permanent;
+  if (runtime->describer != Describer::kNone) {
+    if (is_late && !describers_.contains(runtime->describer))
+      late_runtime_ = runtime;
+  } else if (runtime != &kNodeRuntime || is_late || !samples_itself()) {
+    unreadable_runtime_ = runtime;
+  }
+}
+
 void HostProcess::OnThreadStart(ThreadKey thread) {
   clocks_.AddThread(thread.tid);
   has_changed_ = true;
@@ -178,6 +196,7 @@ void HostProcess::OnThreadEnd(ThreadKey thread) {
 }
 
 void HostProcess::OnVm(VmId vm, Describer describer) {
+  describers_.insert(describer);
   if (target_ != nullptr && target_->has_own_capture())
     target_->code().NoteOwnVm(vm, describer);
 }

@@ -4,8 +4,10 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "profiler/launch/host_clocks.h"
+#include "profiler/launch/known_runtimes.h"
 #include "profiler/launch/name_sources.h"
 #include "profiler/launch/process_tree.h"
 #include "profiler/record/output/live_file.h"
@@ -47,6 +49,15 @@ class HostProcess final : private HostAccess {
   // Whether it has used that much user time since its last sample.
   bool HasGoneWithoutTicks(int64_t user_ns);
 
+  // One that it has loaded after its start, when adapters are chosen. Or null.
+  const KnownRuntime* TakeLateRuntime() {
+    return std::exchange(late_runtime_, nullptr);
+  }
+  // Whether any runtime reports its frames from inside.
+  bool has_vms() const { return !describers_.empty(); }
+  // Has it stop sampling itself.
+  void Abandon() { header().is_abandoned = 1; }
+
   // Whether the program has ended, or the process has gone on to another.
   bool is_gone() const;
   const preload::Notice& notice() const { return header().notice; }
@@ -69,9 +80,7 @@ class HostProcess final : private HostAccess {
                 tw_function& function) override;
   std::string SystemNameOf(ThreadKey thread) override;
   void AskForNotesAgain() override { ++header().note_generation; }
-  void OnModule(const HostModule& module) override {
-    names_.AddModule(module, files_);
-  }
+  void OnModule(const HostModule& module) override;
   void OnUnknownCode() override { has_new_unknown_code_ = true; }
   void OnThreadStart(ThreadKey thread) override;
   void OnThreadEnd(ThreadKey thread) override;
@@ -96,6 +105,9 @@ class HostProcess final : private HostAccess {
   std::unique_ptr<Session> session_;
   std::array<CodeLogFile, 2> code_logs_;
   std::vector<std::string> warnings_;
+  std::set<Describer> describers_;
+  const KnownRuntime* late_runtime_ = nullptr;
+  const KnownRuntime* unreadable_runtime_ = nullptr;
   std::string main_thread_name_;
   int64_t taken_sampled_ns_ = 0;
   // At the last look for ticks.

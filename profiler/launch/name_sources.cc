@@ -2,11 +2,15 @@
 
 #include <sys/resource.h>
 
+#include "profiler/base/files.h"
+#include "profiler/formats/original_places.h"
 #include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
 #include "profiler/symbolize/elf_file.h"
 #include "profiler/symbolize/jit_frames.h"
 #include "profiler/symbolize/native_frames.h"
+#include "profiler/symbolize/stack_rewriter.h"
+#include "profiler/symbolize/unused_rows.h"
 
 namespace tickwell {
 namespace {
@@ -94,10 +98,33 @@ Profile NameSources::Name(Profile profile) const {
     }
     return folders;
   });
-  return NameNativeFramesFrom(std::move(profile),
+  return NameNativeFramesFrom(WithOriginalPlaces(std::move(profile)),
                               [this](auto& path, auto& build_id) {
                                 return FindBinary(path, build_id);
                               });
+}
+
+Profile NameSources::WithOriginalPlaces(Profile profile) const {
+  std::map<pid_t, std::vector<Thread*>> threads_by_process;
+  for (Thread* thread : AllThreads(profile))
+    threads_by_process[thread->pid].push_back(thread);
+  bool is_changed = false;
+  for (const auto& [pid, threads] : threads_by_process) {
+    std::unique_lock lock(mutex_);
+    const auto found = processes_.find(pid);
+    if (found == processes_.end()) continue;
+    const HostView view = found->second.view;
+    lock.unlock();
+    is_changed |=
+        ApplySourceMaps(profile, threads, [&](const std::string& path) {
+          const Descriptor file = view.Open(path);
+          Result<std::string> text =
+              file ? ReadFile(fmt::format("/proc/self/fd/{}", file.get()))
+                   : Fail("");
+          return text ? std::optional(std::move(*text)) : std::nullopt;
+        });
+  }
+  return is_changed ? DropUnusedRows(std::move(profile)) : std::move(profile);
 }
 
 Result<int> NameSources::FindBinary(const std::string& path,

@@ -37,6 +37,8 @@ class NameSources {
     int64_t start_unix_ns;
   };
 
+  // Scripts and their source maps are read with each process's own rights.
+  Profile WithOriginalPlaces(Profile profile) const;
   Result<int> FindBinary(const std::string& path,
                          const std::string& build_id) const;
 

@@ -156,7 +156,28 @@ void TreeCollector::Review() {
     return true;
   });
   tree_.Sweep();
-  if (!is_stopped_ && outside_.can_sample()) SampleTheRestFromOutside();
+  if (is_stopped_) return;
+  for (const auto& [pid, host] : hosts_) {
+    if (const KnownRuntime* runtime = host->TakeLateRuntime())
+      FollowLateRuntime(*host, *runtime);
+  }
+  TakeInTargets();
+  if (outside_.can_sample()) SampleTheRestFromOutside();
+}
+
+// Nothing can safely be loaded into a process that is under way.
+void TreeCollector::FollowLateRuntime(HostProcess& host,
+                                      const KnownRuntime& runtime) {
+  TreeMember& member = host.member();
+  if (member.unsampled) return;
+  member.unsampled = Unsampled::kLateRuntime;
+  const bool is_taken = !host.has_vms() && outside_.TakeIfWanted(member);
+  member.unsampled.reset();
+  if (is_taken || host.is_gone()) return;
+  Warn(fmt::format(
+      "{} loads {} after its start and cannot be sampled from outside, so that "
+      "runtime's functions are missing; add its library to LD_PRELOAD",
+      member.name, runtime.name));
 }
 
 void TreeCollector::SampleTheRestFromOutside() {
@@ -308,6 +329,7 @@ void TreeCollector::Drain(HostProcess& host, bool is_last) {
 }
 
 void TreeCollector::Retire(HostProcess& host) {
+  host.Abandon();
   if (host.target() != nullptr) outside_.Remove(*host.target());
   Drain(host, /*is_last=*/true);
   TreeMember& member = host.member();

@@ -40,6 +40,7 @@ class TreeCollector {
   void AddHost(std::unique_ptr<HostProcess> host);
   void TakeInTargets();
   void SampleTheRestFromOutside();
+  void FollowLateRuntime(HostProcess& host, const KnownRuntime& runtime);
   void Round(bool is_due);
   void Drain(HostProcess& host, bool is_last);
   void Retire(HostProcess& host);

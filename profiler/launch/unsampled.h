@@ -27,6 +27,7 @@ enum class Unsampled {
   kCallFilter,
   kGo,
   kNoTicks,
+  kLateRuntime,
   kUnreadable,
 };
 

@@ -94,7 +94,7 @@ TopTable::Text TopTable::Render(const TopView& view) const {
   for (const std::string& caveat : caveats)
     text.heading.push_back("Warning: " + Printable(caveat));
 
-  const auto title = [&](TopOrder order, std::string name) {
+  const auto title = [&](TopOrder order, const std::string& name) {
     return order == view.order ? "*" + name : name;
   };
   text.columns = fmt::format("{:>7} {:>7} {:>12} {:>13}  function",
@@ -121,7 +121,8 @@ std::vector<TopThread> TopTable::Threads() const {
   for (const Thread& thread : latest_.threads)
     weighed.push_back({-CostOfThreads(latest_, {&thread, 1}).weight,
                        {thread.pid, thread.tid}});
-  std::ranges::sort(weighed);
+  std::ranges::stable_sort(weighed, {},
+                           [](const auto& row) { return row.first; });
   std::vector<TopThread> threads;
   threads.reserve(weighed.size());
   for (const auto& [weight, thread] : weighed) threads.push_back(thread);

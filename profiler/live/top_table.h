@@ -16,7 +16,7 @@ enum class TopOrder { kSelf, kTotal, kSelfSoFar, kTotalSoFar };
 struct TopThread {
   uint64_t pid = 0;
   uint64_t tid = 0;
-  auto operator<=>(const TopThread&) const = default;
+  bool operator==(const TopThread&) const = default;
 };
 
 struct TopView {

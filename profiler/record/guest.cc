@@ -73,7 +73,9 @@ SIGNAL_SAFE bool Await(int64_t timeout_ns, IsDone is_done) {
   while (true) {
     header->is_awaited = 1;
     if (is_done(*header)) return true;
-    if (board.is_over() || stalled_tail == header->ends.tail) return false;
+    if (board.is_over() || header->is_abandoned != 0 ||
+        stalled_tail == header->ends.tail)
+      return false;
     if (NowNs() >= deadline_ns) {
       stalled_tail = header->ends.tail.load();
       return false;

@@ -83,6 +83,9 @@ class Recorder {
   CodeRegistry& RegistryInCrashedCopy();
 
  private:
+  // AddVm without the undoing.
+  bool AnnounceVm(tw_vm& vm);
+
   Recorder();
 
   OrRefusal<std::shared_ptr<Run>> MakeRun(const tw_profile_options& options,

@@ -40,10 +40,22 @@ std::optional<uint32_t> Recorder::DefineVmState(std::string_view name) {
 }
 
 bool Recorder::AddVm(tw_vm& vm) {
-  const tw_vm_options& options = vm.options;
-  absl::Cleanup undoer = [&] {
+  // Not in a destructor, since it may run out of memory too.
+  const auto undo = [&] {
     if (vm.id != VmId::kNone) RemoveVm(vm);
   };
+  try {
+    if (AnnounceVm(vm)) return true;
+  } catch (...) {
+    undo();
+    throw;
+  }
+  undo();
+  return false;
+}
+
+bool Recorder::AnnounceVm(tw_vm& vm) {
+  const tw_vm_options& options = vm.options;
   {
     const std::lock_guard post(post_mutex_);
     std::unique_lock lock(stream_.mutex());
@@ -68,7 +80,6 @@ bool Recorder::AddVm(tw_vm& vm) {
   const std::lock_guard post(post_mutex_);
   TellVmsOfRecording();
   roster_.Add(vm);
-  std::move(undoer).Cancel();
   return true;
 }
 

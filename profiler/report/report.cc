@@ -166,8 +166,7 @@ void AddNotes(const ReportOptions& options, const StackCosts& stacks,
     report.notes.push_back(fmt::format(
         "{:.1f}% of the profile is in addresses outside every module and code "
         "map, shown as 0xADDRESS. The likely cause is JIT code for which the "
-        "runtime gave no code map, perf map or jitdump (under perf, "
-        "Node needs --perf-basic-prof).",
+        "runtime gave no code map, perf map or jitdump.",
         percent(report.unnamed_code)));
   }
   if (const Cost& bare = stacks.self(StackId::kEmpty); !bare.empty()) {

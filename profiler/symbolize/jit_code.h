@@ -17,6 +17,7 @@ struct JitLine {
   uint64_t offset = 0;  // From the code's start; lasts until the next one.
   uint32_t line = 0;
   std::string_view file;
+  uint32_t column = 0;  // Only V8 gives one.
 };
 
 // Neither format tells when code is freed. It lasts until other code covers it.

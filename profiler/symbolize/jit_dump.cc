@@ -132,7 +132,8 @@ class DumpReader {
                  : body.ReadString();
       if (!body.ok()) break;
       if (name != kSameFileAsBefore) file = name;
-      lines.push_back({entry.address - base, entry.line, file});
+      lines.push_back({entry.address - base, entry.line, file,
+                       is_v8_ ? entry.discriminator : 0});
     }
     std::stable_sort(
         lines.begin() + first, lines.end(),

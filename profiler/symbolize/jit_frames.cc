@@ -127,7 +127,10 @@ class JitNamer {
     if (name.tier.empty() && name.file.empty() && !lines.empty())
       name.file = lines[0].file;
     if (name.has_true_lines) {
-      frame.line = LineAt(frame.address - code.start, lines);
+      const JitLine running = LineAt(frame.address - code.start, lines);
+      frame.line = running.line;
+      // In minified code the line alone says nothing.
+      if (running.line == name.line) frame.column = FrameColumn(running.column);
     }
     const StringId file = profile_.strings.Intern(WithoutControls(name.file));
     frame.function = profile_.functions.Intern(
@@ -139,7 +142,7 @@ class JitNamer {
          .column = name.column});
     frame.category = name.category;
     frame.subcategory = profile_.strings.Intern(name.tier);
-    frame.is_runtime_internal = name.is_runtime_internal;
+    frame.is_runtime_internal |= name.is_runtime_internal;
     frame.address = 0;
     return profile_.frames.Intern(frame);
   }
@@ -168,14 +171,14 @@ class JitNamer {
     return id;
   }
 
-  // Gives 0 for a line that was inlined from another file.
-  static uint32_t LineAt(uint64_t offset, std::span<const JitLine> lines) {
+  // Gives line 0 for one that was inlined from another file.
+  static JitLine LineAt(uint64_t offset, std::span<const JitLine> lines) {
     const auto next = std::partition_point(
         lines.begin(), lines.end(),
         [offset](const JitLine& line) { return line.offset <= offset; });
-    if (next == lines.begin()) return 0;
+    if (next == lines.begin()) return {};
     const JitLine& line = *(next - 1);
-    return line.file == lines[0].file ? line.line : 0;
+    return line.file == lines[0].file ? line : JitLine();
   }
 
   const JitLog& log_;

@@ -15,6 +15,7 @@
 
 #include "runtime/include/preload_protocol.h"
 #include "runtime/node/code_copies.h"
+#include "runtime/node/flag_hash.h"
 #include "runtime/node/v8_files.h"
 
 namespace tickwell::node {
@@ -27,10 +28,11 @@ using SetFlags = void (*)(const char*);
 
 // After any other flag, a plain word is the script.
 constexpr std::string_view kFlagsWithValues[] = {
-    "-C",        "-e",       "-p",           "-pe",
-    "-r",        "--eval",   "--conditions", "--env-file",
-    "--import",  "--loader", "--print",      "--experimental-loader",
-    "--require", "--title"};
+    "-C",           "-e",         "-p",
+    "-pe",          "-r",         "--eval",
+    "--conditions", "--env-file", "--import",
+    "--loader",     "--print",    "--experimental-loader",
+    "--require",    "--title",    "--snapshot-blob"};
 
 char** command_line = nullptr;
 
@@ -75,6 +77,17 @@ const char* Attach(const preload::Hooks& hooks) {
   void* set_flags = dlsym(RTLD_DEFAULT, kSetFlagsSymbol);
   ReportCodeCopies(set_flags, hooks);
   if (std::ranges::any_of(flags, AsksForPerfFiles)) return nullptr;
+  // What it stored would then hold code that only our flags make.
+  if (std::ranges::count(flags, "--build-snapshot") +
+          std::ranges::count(flags, "--build-snapshot-config") !=
+      0)
+    return "Node is building a snapshot, so its JavaScript frames are not "
+           "named";
+  if (!HideOurFlagsFromHash(set_flags) &&
+      std::ranges::count(flags, "--snapshot-blob") != 0) {
+    return "this build of Node would refuse its snapshot under the flags that "
+           "name JavaScript frames, so they are not named";
+  }
   if (set_flags == nullptr ||
       !DivertV8Files(set_flags, hooks,
                      std::ranges::any_of(flags, AsksForLog))) {

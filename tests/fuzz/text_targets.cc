@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "profiler/crash/named_report.h"
+#include "profiler/formats/source_map.h"
 #include "profiler/hashlab/keys.h"
 #include "profiler/hashlab/ranking.h"
 #include "profiler/symbolize/address_listing.h"
@@ -71,11 +72,30 @@ bool RunCrashReport(std::string_view input) {
   return crash::NameFrames(report, {}, check_line) > 0 || is_address;
 }
 
+Seeds SourceMapSeeds() {
+  return {R"({"version":3,"sourceRoot":"s","sources":["a.ts"],"names":["run"],)"
+          R"("mappings":"AAAA,SAASA,gBACT;;A,EAAC"})"};
+}
+
+bool RunSourceMap(std::string_view input) {
+  const std::optional<SourceMap> map = SourceMap::Parse(input, "/");
+  if (!map) return false;
+  for (const SourceMap::Segment& segment : map->segments) {
+    if (map->OfLine(segment.line, segment.column).empty() ||
+        (segment.source != SourceMap::kNone &&
+         segment.source >= map->sources.size()) ||
+        (segment.name != SourceMap::kNone && segment.name >= map->names.size()))
+      RequireNo("a segment leads nowhere");
+  }
+  return true;
+}
+
 }  // namespace
 
 std::vector<Target> TextTargets() {
   return {{"hash_keys", KeySeeds, RunKeys},
           {"table_report", TableReportSeeds, RunTableReport},
+          {"source_map", SourceMapSeeds, RunSourceMap},
           {"crash_report", CrashSeeds, RunCrashReport}};
 }
 

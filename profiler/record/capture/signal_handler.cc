@@ -105,7 +105,9 @@ SIGNAL_SAFE std::optional<ChannelId> ChannelOf(const siginfo_t& info) {
 // board. Returns whether this tick counts.
 SIGNAL_SAFE bool FollowBoard(ThreadState& thread, Channel& channel) {
   ThreadClock& clock = thread.tap(ChannelId::kRecord).clock;
-  if (channel.header() != nullptr && channel.board()->is_over())
+  if (const StreamHeader* header = channel.header();
+      header != nullptr &&
+      (channel.board()->is_over() || header->is_abandoned != 0))
     channel.Close();
   if (channel.header() == nullptr) {
     clock.StopTimer();

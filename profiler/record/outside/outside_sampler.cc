@@ -104,7 +104,7 @@ std::shared_ptr<OutsideSampler::Entry> OutsideSampler::Known(pid_t pid) {
 }
 
 std::shared_ptr<OutsideSampler::Entry> OutsideSampler::Add(
-    std::shared_ptr<Target> target) {
+    const std::shared_ptr<Target>& target) {
   const PollSettings settings = {
       .period_ns = options_.period_ns,
       .walker = settings_.walker_count - 1,

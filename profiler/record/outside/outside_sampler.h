@@ -69,7 +69,7 @@ class OutsideSampler {
   };
 
   std::shared_ptr<Entry> Known(pid_t pid);
-  std::shared_ptr<Entry> Add(std::shared_ptr<Target> target);
+  std::shared_ptr<Entry> Add(const std::shared_ptr<Target>& target);
   std::shared_ptr<Entry> EntryForSample(pid_t pid);
   void ReadRing(size_t ring);
   void TakeSample(size_t ring, const PerfSample& sample);

@@ -7,7 +7,6 @@
 #include "profiler/process/proc_files.h"
 #include "profiler/record/capture/stack_capture.h"
 #include "profiler/record/os/linux_system.h"
-#include "profiler/record/outside/code_map_advice.h"
 
 namespace tickwell {
 namespace {
@@ -159,12 +158,8 @@ CapturedTick Target::Walk(size_t walker, TargetThread& thread,
   const TickFrame* stray = FirstFrameOutsideModules(tick);
   if (stray == nullptr) return tick;
   const MappedRegion* region = RegionAround(view->regions, stray->raw.value);
-  if (region != nullptr && region->is_executable) {
-    if (!has_own_capture_ && !has_met_generated_code_.exchange(true))
-      AskForCodeMap(*view);
+  if ((region != nullptr && region->is_executable) || !code_.Refresh())
     return tick;
-  }
-  if (!code_.Refresh()) return tick;
   Discard(walker, tick);
   return WalkIn(*code_.view(), *buffers, thread, sighting, counts);
 }
@@ -230,22 +225,6 @@ CapturedTick Target::WalkIn(const CodeView& view, SampleBuffers& buffers,
     counts[Count::kInexact] = 1;
   }
   return tick;
-}
-
-// For the runtimes that name their generated code only if they are asked to.
-void Target::AskForCodeMap(const CodeView& view) {
-  if (std::ranges::any_of(view.regions, [](const MappedRegion& region) {
-        return region.path.ends_with(".dump");
-      }))
-    return;
-  const std::string map = fmt::format("/proc/{}/root/tmp/perf-{}.map", pid_,
-                                      stream_.header().notice.pid);
-  if (access(map.c_str(), F_OK) == 0) return;
-  for (const unwind::LoadedModule* module : view.modules) {
-    const std::string advice =
-        AdviceOnCodeMap(module->path.substr(module->path.rfind('/') + 1));
-    if (!advice.empty()) return stream_.Warn(advice);
-  }
 }
 
 bool Target::Send(size_t walker, TargetThread& thread, const CapturedTick& tick,

@@ -89,7 +89,6 @@ class Target {
   CapturedTick WalkIn(const CodeView& view, SampleBuffers& buffers,
                       TargetThread& thread, const Sighting& sighting,
                       Counts& counts);
-  void AskForCodeMap(const CodeView& view);
 
   const pid_t pid_;
   const int64_t start_ns_;
@@ -100,7 +99,6 @@ class Target {
   std::optional<HostFiles> files_;
   bool has_own_ids_ = false;                   // In a PID namespace.
   std::vector<SampleBuffers::Owner> buffers_;  // By walker.
-  std::atomic<bool> has_met_generated_code_ = false;
 
   mutable std::mutex threads_mutex_;
   std::map<pid_t, std::shared_ptr<TargetThread>> threads_;

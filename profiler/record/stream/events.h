@@ -163,7 +163,7 @@ inline constexpr char kBadDescription[] =
     "describe: the function has no name, an unknown tag, or positions that are "
     "out of order";
 // Empty if `function` is not a valid description.
-std::optional<FunctionInfo> CopyFunction(const tw_function* function);
+std::optional<FunctionInfo> CopyFunction(const tw_function* given);
 
 std::string EncodeEvent(const Event& event);
 // Nothing unless `bytes` are an event that the API could have made.

@@ -43,7 +43,7 @@ class RingReader {
  private:
   bool IsFinished(uint64_t position) const;
   void SkipToNextStamp();
-  std::optional<RingRecord> Take(uint32_t kind,
+  std::optional<RingRecord> Take(uint32_t bits,
                                  std::span<const std::byte> payload);
   void Rewind();
 

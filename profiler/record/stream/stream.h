@@ -33,6 +33,8 @@ struct alignas(64) StreamHeader {
   // Set while the reader finds the blocked threads. A writer clears it to take
   // that work over.
   std::atomic<uint32_t> is_read_from_outside;
+  // Set once nobody reads it, though the recording may go on.
+  std::atomic<uint32_t> is_abandoned;
   SharedCounts counts;
 };
 

@@ -112,7 +112,7 @@ class FrameResolver {
   }
   void Refit();
   std::optional<FrameId> ResolveInCachedCode(const RawFrame& frame);
-  void CacheCode(const RawFrame& frame, const CodeMap::Hit& hit,
+  void CacheCode(const RawFrame& raw, const CodeMap::Hit& hit,
                  FrameId resolved);
   StackId PushInlined(StackId stack, const Resolved& frame);
   bool IsKnown(const RawFrame& frame);
