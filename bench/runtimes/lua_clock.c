@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-/* Lua 5.4's. LuaJIT calls the first function through its FFI. */
+/* Lua's. LuaJIT calls the first function through its FFI. */
 __attribute__((weak)) void lua_pushnumber(void* state, double number);
 
 double bench_clock_ns(void) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <numeric>
 #include <random>
+#include <sstream>
 
 #include "bench/harness/harness.h"
 #include "bench/runtimes/contenders.h"
@@ -61,7 +62,7 @@ Command Recorded(const Command& flags, const Command& plain,
   return command;
 }
 
-void ReportOne(const Command& plain, const testing::Scratch& scratch) {
+void ReportOnPerf(const Command& plain, const testing::Scratch& scratch) {
   const auto fast =
       SharesTaken({plain, WithEmptyHandler(plain, "perf"),
                    Recorded({"--engine", "perf"}, plain, scratch)});
@@ -71,7 +72,9 @@ void ReportOne(const Command& plain, const testing::Scratch& scratch) {
               Median(ratios), "x", AtMost(1.2));
   PrintFigure("  ours", Percent(fast[1]), "%");
   PrintFigure("  the empty handler's", Percent(fast[0]), "%");
+}
 
+void ReportOnTimer(const Command& plain, const testing::Scratch& scratch) {
   const auto slow = SharesTaken(
       {plain, WithEmptyHandler(plain, "timer"),
        Recorded({"--engine", "timer", "-F", "100"}, plain, scratch)});
@@ -84,6 +87,16 @@ void ReportOne(const Command& plain, const testing::Scratch& scratch) {
 
 void ReportTimeTaken(std::string_view only, const testing::Scratch& scratch) {
   const std::string programs = "bench/runtimes/programs/";
+  if (const char* others = getenv("MORE_RUNTIMES")) {
+    std::istringstream paths(others);
+    for (std::string path; paths >> path;) {
+      PrintHeading(path);
+      ReportOnPerf({path, programs + (path.ends_with("python3") ? "gaps.py"
+                                                                : "gaps.lua")},
+                   scratch);
+    }
+    return;
+  }
   for (const auto& [runtime, plain] :
        std::initializer_list<std::pair<std::string, Command>>{
            {"lua", {"lua5.4", programs + "gaps.lua"}},
@@ -96,7 +109,8 @@ void ReportTimeTaken(std::string_view only, const testing::Scratch& scratch) {
             .exit_code != 0) {
       PrintSkipped("all", "it is not installed, or perf is not allowed");
     } else {
-      ReportOne(plain, scratch);
+      ReportOnPerf(plain, scratch);
+      ReportOnTimer(plain, scratch);
     }
   }
 }

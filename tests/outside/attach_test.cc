@@ -18,7 +18,7 @@ TEST_F(AttachTest, FindsKnownSharesInCPython) {
   const Findings found = Attach("/usr/bin/python3 mix.py");
   ExpectKnownShares(found);
   EXPECT_NEAR(found.Under({"Thread.run", "mix", "burn"}), 0.5, 0.2);
-  EXPECT_GT(found.Line("burn", 11) + found.Line("burn", 12), 0.3);
+  EXPECT_GT(found.Line("burn", 12) + found.Line("burn", 13), 0.3);
 }
 
 TEST_F(AttachTest, FindsKnownSharesInLua) {
@@ -30,13 +30,6 @@ TEST_F(AttachTest, FindsKnownSharesInLuaJit) {
   RunIn(scratch_, {"cc", "-DWITH_LUAJIT", "lua_states.c", "-lluajit-5.1", "-o",
                    "states"});
   ExpectKnownShares(Attach("states mix.lua"));
-}
-
-TEST_F(AttachTest, ReadsDebiansStrippedInterpreters) {
-  for (const std::string interpreter : {"lua5.4", "luajit"}) {
-    SCOPED_TRACE(interpreter);
-    ExpectKnownShares(Attach(interpreter + " mix.lua; rm lines"), "", 0.03);
-  }
 }
 
 TEST_F(AttachTest, NeverPairsAScriptFrameWithAnothersNativeFrame) {

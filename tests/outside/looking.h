@@ -15,14 +15,19 @@ class LookingTest : public RecordingTest {
  protected:
   // Another user cannot reach the runfiles.
   void SetUp() override {
-    if (!Has(RunTickwell({"doctor"}).out, "rings can be locked"))
-      GTEST_SKIP() << "it needs perf";
+    static const bool has_perf =
+        Has(RunTickwell({"doctor"}).out, "rings can be locked");
+    if (!has_perf) GTEST_SKIP() << "it needs perf";
     namespace fs = std::filesystem;
     fs::permissions(scratch_.folder(), fs::perms::all);
     for (const auto& [path, folder] :
          {std::pair("profiler/cli/tickwell", "bin"),
           {"tests/outside/target", ""},
           {"tests/outside/without_perf", ""},
+          {"runtime/libtickwell.so", "lib"},
+          {"runtime/libtickwell_cpython.so", "lib"},
+          {"runtime/libtickwell_lua.so", "lib"},
+          {"runtime/libtickwell_luajit.so", "lib"},
           {"runtime/libtickwell_preload.so", "lib"},
           {"tests/outside/programs", ""}}) {
       fs::create_directory(scratch_.Path(folder));

@@ -10,8 +10,8 @@ printf '#include <tickwell/%s.h>\n' tickwell adapter crash stats tickwell_lua >d
 gcc -I "$include" -DNDEBUG -fsyntax-only -aux-info prototypes disabled.c
 {
   echo 'int main(void) { void (*volatile used)(void); tw_profile* profile = NULL;'
-  # An adapter defines that one, and some become macros.
-  grep -oP '\btw_\w+(?= \((?!\*))' prototypes | grep -vx tw_adapter_attach |
+  # An adapter defines the first, only table.h calls the second, and some become macros.
+  grep -oP '\btw_\w+(?= \((?!\*))' prototypes | grep -vx -e tw_adapter_attach -e tw_stats_table_event |
     sed 's/.*/#ifndef &\nused = (void (*)(void))&;\n#endif/'
   echo 'return !used || tw_profile_start(NULL, &profile) != TW_UNAVAILABLE; }'
 } >>disabled.c

@@ -62,7 +62,7 @@ TEST_P(RecordTortureTest, AnAttachedHostIsUnharmed) {
   EXPECT_GT(Findings::OfFile(scratch.Path("attached.tw")).Count("samples"), 0U);
 }
 
-TEST(LongTortureTest, TakesTheSamplesAskedFor) {
+TEST(LongTortureTest, TakesTheSamplesAskedForUnderRecord) {
   PlayUntilEnough(PlayRecorded);
 }
 

@@ -8,7 +8,7 @@ if has_ffi then
   clock_ns, pid = function() return library.bench_clock_ns() end, ffi.C.getpid()
 else
   clock_ns = assert(package.loadlib("bench/runtimes/lua_clock.so", "bench_lua_clock_ns"))
-  pid = assert(io.open("/proc/self/stat")):read("n")
+  pid = assert(io.open("/proc/self/stat")):read("*n")
 end
 
 local function step(n) return n % 7 + 1 end

@@ -1,4 +1,4 @@
-"""For each line of input, works for 40 ms and adds up the gaps in its clock."""
+"""For each line of input, works for 40 ms and adds up its clock's gaps."""
 
 import os
 import sys

@@ -173,7 +173,10 @@ static void ForkAndCount(int signal) {
 }
 
 static void ForkInHandler(void) {
-  signal(SIGALRM, ForkAndCount);
+  sigaction(
+      SIGALRM,
+      &(struct sigaction){.sa_handler = ForkAndCount, .sa_flags = SA_RESTART},
+      NULL);
   ualarm(1000, 0);
   while (signals_seen < 50) {
     void* volatile block = malloc(5000);

@@ -1,5 +1,6 @@
 """Two threads spend their time as 5:3:2, and a third waits."""
 
+import sys
 import threading
 import time
 
@@ -25,7 +26,7 @@ def fifth():
 
 
 def mix():
-    while True:
+    while time.time() < end:
         half()
         third()
         fifth()
@@ -35,6 +36,7 @@ def nap():
     time.sleep(100)
 
 
+end = time.time() + float(sys.argv[1] if sys.argv[1:] else 100)
 for function in mix, nap:
     threading.Thread(target=function, daemon=True).start()
 print("ready", flush=True)

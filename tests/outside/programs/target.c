@@ -55,7 +55,10 @@ void* nap(void* unused) {
 
 static void Start(void* (*function)(void*), int count) {
   pthread_t thread;
-  while (count-- > 0) pthread_create(&thread, NULL, function, NULL);
+  while (count-- > 0) {
+    pthread_create(&thread, NULL, function, NULL);
+    pthread_detach(thread);
+  }
 }
 
 static void Require(int holds, const char* what) {
