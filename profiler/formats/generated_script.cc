@@ -128,6 +128,8 @@ GeneratedScript ScriptFinder::Find(const std::string& path,
   std::string folder = fs::path(path).parent_path();
   const std::optional<std::string> json = ReadMap(path, url, folder);
   if (json) script.map = SourceMap::Parse(*json, folder);
+  // Most packages are published without theirs.
+  if (!json && path.find("/node_modules/") != std::string::npos) return {};
   if (script.map && Fits(*script.map, script.text)) return script;
   return {.problem = fmt::format(
               "its source map {}, so the generated names and lines are shown",

@@ -94,7 +94,7 @@ Frame Original(const GeneratedScript& script, Frame frame, Profile& profile) {
 }  // namespace
 
 bool ApplySourceMaps(Profile& profile, std::span<Thread* const> threads,
-                     const ReadScript& read) {
+                     const ReadScript& read, ScriptAge age) {
   if (std::ranges::none_of(profile.functions, [&](const Function& function) {
         return IsJavaScript(profile, function);
       }))
@@ -107,6 +107,7 @@ bool ApplySourceMaps(Profile& profile, std::span<Thread* const> threads,
       frames_by_file[function.file].push_back(frame);
   }
   ScriptFinder finder(read);
+  std::map<std::string, std::vector<std::string>> paths_by_problem;
   std::map<FrameId, FrameId> originals;
   for (const auto& [file, frames] : frames_by_file) {
     std::vector<ScriptPlace> places;
@@ -118,14 +119,21 @@ bool ApplySourceMaps(Profile& profile, std::span<Thread* const> threads,
     }
     const std::string path(profile.strings[file]);
     const GeneratedScript script = finder.Find(path, places);
-    std::vector<std::string>& warnings = profile.recording.warnings;
-    const std::string warning = path + ": " + script.problem;
-    if (!script.problem.empty() && std::ranges::count(warnings, warning) == 0)
-      warnings.push_back(warning);
+    if (!script.is_known && age == ScriptAge::kUnknown && path.ends_with("js"))
+      continue;
+    if (!script.problem.empty())
+      paths_by_problem[script.problem].push_back(path);
     if (script.is_known && !script.map) continue;
     for (const FrameId frame : frames)
       originals[frame] = profile.frames.Intern(
           Original(script, profile.frames[frame], profile));
+  }
+  std::vector<std::string>& warnings = profile.recording.warnings;
+  for (const auto& [problem, paths] : paths_by_problem) {
+    std::string warning = paths.front() + ": " + problem;
+    if (paths.size() > 1)
+      warning += fmt::format("; {} more scripts are alike", paths.size() - 1);
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
   }
   if (originals.empty()) return false;
   RewriteStacks(profile, threads, [&](FrameId frame, int64_t) {
@@ -143,7 +151,8 @@ Profile ApplySourceMaps(Profile profile) {
     Result<std::string> text = ReadFile(path);
     return text ? std::optional(std::move(*text)) : std::nullopt;
   };
-  const bool is_changed = ApplySourceMaps(profile, AllThreads(profile), read);
+  const bool is_changed =
+      ApplySourceMaps(profile, AllThreads(profile), read, ScriptAge::kUnknown);
   return is_changed ? DropUnusedRows(std::move(profile)) : std::move(profile);
 }
 

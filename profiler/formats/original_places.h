@@ -8,10 +8,15 @@
 
 namespace tickwell {
 
-// For the samples of `threads`. A script whose source map cannot be used gets
-// one warning. Returns whether rows may have fallen out of use.
+// An older profile's plain scripts may have been edited since, which does not
+// make its lines wrong.
+enum class ScriptAge { kAsRecorded, kUnknown };
+
+// For the samples of `threads`. Each reason for which a source map cannot be
+// used gets one warning. Returns whether rows may have fallen out of use.
 bool ApplySourceMaps(Profile& profile, std::span<Thread* const> threads,
-                     const ReadScript& read);
+                     const ReadScript& read,
+                     ScriptAge age = ScriptAge::kAsRecorded);
 
 // For all samples, with this user's files.
 Profile ApplySourceMaps(Profile profile);

@@ -62,6 +62,8 @@ CodeName ParseWebAssembly(std::string_view text) {
 
 CodeName ParseScriptFunction(std::string_view text) {
   CodeName code;
+  // Code that is entered in the middle of a loop.
+  if (text.starts_with("o*") || text.starts_with("o+")) text.remove_prefix(1);
   for (const V8Tier& tier : kV8Tiers) {
     if (!ConsumePrefix(text, {&tier.mark, 1})) continue;
     ConsumePrefix(text, "'");  // Code that is specialised for one closure.

@@ -246,7 +246,7 @@ TEST(JitFramesTest, ReadsLinesWhoseFileNamesV8Garbled) {
   constexpr uint64_t kCode = 0x7f0000001000;
   DumpWriter dump(0xDEADBEEF);
   dump.Lines(kCode, {{0x40, 4, kHeap}, {0x44, 9, "node:fs"}, {0x48, 5, kHeap}});
-  dump.Load(1, kCode, 16, "JS:*f /srv/main.js:3:9");
+  dump.Load(1, kCode, 16, "JS:o*f /srv/main.js:3:9");
   Profile profile = NewRecording();
   for (const uint64_t offset : {0, 4, 8}) {
     AddSample(profile, {JitFrame(profile, kCode + offset)}, 5);

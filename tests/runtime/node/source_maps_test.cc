@@ -71,6 +71,15 @@ TEST_F(SourceMapTest, AppliesToACpuprofile) {
   ExpectOriginal(scratch_.Path("a.cpuprofile"));
 }
 
+TEST_F(SourceMapTest, ACpuprofileKeepsTheLinesOfAScriptThatWasEditedSince) {
+  Build({"--minify-whitespace"});
+  RunIn(scratch_,
+        {"node", "--cpu-prof", "--cpu-prof-name=a.cpuprofile", bundle_});
+  scratch_.Write("out/app.js", "");
+  EXPECT_TRUE(Has(RunTickwell({"report", scratch_.Path("a.cpuprofile")}).out,
+                  "computeSlowly (" + bundle_ + ":1)"));
+}
+
 TEST_F(SourceMapTest, ABadMapGivesGeneratedPlacesAndOneWarning) {
   Build({"--sourcemap"});
   const std::string stale = ReadFile(bundle_ + ".map").value();
