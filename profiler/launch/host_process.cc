@@ -63,6 +63,14 @@ bool HostProcess::Drain(bool is_last) {
     next_view_ns_ = NowNs() + kSecondNs;
     names_.AddProcessWithUnknownCode(member_->pid, notice().pid,
                                      files_.LatestView());
+    // A host tells of a new library only once a sample is in it, and a JIT's
+    // samples may all be elsewhere.
+    if (samples_itself() && !has_vms()) {
+      for (const MappedRegion& region :
+           ParseMemoryMap(ReadProcessFile(member_->pid, "maps"))) {
+        if (region.is_executable) NoteRuntime(region.path, false);
+      }
+    }
   }
   return std::exchange(has_changed_, false) || naming_ns_ != 0;
 }
@@ -170,9 +178,14 @@ std::string HostProcess::SystemNameOf(ThreadKey thread) {
 
 void HostProcess::OnModule(const HostModule& module) {
   names_.AddModule(module, files_);
-  const KnownRuntime* runtime = RuntimeInFile(module.path);
-  if (runtime == nullptr) return;
-  const bool is_late = samples_itself() && !module.is_permanent;
+  NoteRuntime(module.path, module.is_permanent);
+}
+
+void HostProcess::NoteRuntime(const std::string& path,
+                              bool is_loaded_at_start) {
+  const KnownRuntime* runtime = RuntimeInFile(path);
+  if (runtime == nullptr || !runtimes_.insert(runtime).second) return;
+  const bool is_late = samples_itself() && !is_loaded_at_start;
   if (runtime->describer != Describer::kNone) {
     if (is_late && !describers_.contains(runtime->describer))
       late_runtime_ = runtime;

@@ -75,6 +75,8 @@ class HostProcess final : private HostAccess {
   StreamHeader& header() const { return stream_.header(); }
   void WriteCodeLogs();
 
+  void NoteRuntime(const std::string& path, bool is_loaded_at_start);
+
   bool Describe(VmId, Describer describer, uint64_t id,
                 std::span<const std::byte> note,
                 tw_function& function) override;
@@ -105,6 +107,7 @@ class HostProcess final : private HostAccess {
   std::unique_ptr<Session> session_;
   std::array<CodeLogFile, 2> code_logs_;
   std::vector<std::string> warnings_;
+  std::set<const KnownRuntime*> runtimes_;
   std::set<Describer> describers_;
   const KnownRuntime* late_runtime_ = nullptr;
   const KnownRuntime* unreadable_runtime_ = nullptr;
