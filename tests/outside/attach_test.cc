@@ -18,7 +18,7 @@ TEST_F(AttachTest, FindsKnownSharesInCPython) {
   const Findings found = Attach("/usr/bin/python3 mix.py");
   ExpectKnownShares(found);
   EXPECT_NEAR(found.Under({"Thread.run", "mix", "burn"}), 0.5, 0.2);
-  EXPECT_GT(found.Line("burn", 12) + found.Line("burn", 13), 0.3);
+  EXPECT_GT(found.Line("burn", 13) + found.Line("burn", 14), 0.3);
 }
 
 TEST_F(AttachTest, FindsKnownSharesInLua) {

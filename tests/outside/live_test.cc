@@ -13,7 +13,7 @@ TEST_F(LiveTest, DumpPrintsMixedStacksWithFilesAndLines) {
   EXPECT_EQ(dump.exit_code, 0) << dump.err;
   for (const char* part :
        {"python3 mix.py\n", "\": sleeping", "clock_nanosleep", "    nap (",
-        "mix.py:36)\n", "    burn ("})
+        "mix.py:37)\n", "    burn ("})
     EXPECT_TRUE(Has(dump.out, part)) << part << dump.out;
 }
 

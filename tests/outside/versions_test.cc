@@ -33,7 +33,7 @@ class VersionTest : public LookingTest,
     ExpectKnownShares(found);
     const double burning = found.Self("burn");
     EXPECT_GT(burning, 0.6) << found.Dump();
-    EXPECT_GT(IsPython() ? found.Line("burn", 12) + found.Line("burn", 13)
+    EXPECT_GT(IsPython() ? found.Line("burn", 13) + found.Line("burn", 14)
                          : found.Line("burn", 8),
               0.7 * burning);
     EXPECT_LT(found.Total("[incomplete]"), 0.01) << found.Dump();

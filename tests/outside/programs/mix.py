@@ -1,5 +1,6 @@
 """Two threads spend their time as 5:3:2, and a third waits."""
 
+import os
 import sys
 import threading
 import time
@@ -41,3 +42,5 @@ for function in mix, nap:
     threading.Thread(target=function, daemon=True).start()
 print("ready", flush=True)
 mix()
+# Under -X perf, 3.12 can crash as it ends a daemon thread.
+os._exit(0)
