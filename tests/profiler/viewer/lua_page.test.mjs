@@ -20,7 +20,9 @@ import {
 import { scratch, tickwell } from "./tools.mjs";
 
 copyFileSync(new URL("app.lua", import.meta.url), join(scratch, "app.lua"));
-tickwell("record", "-o", "my app.tw", "--", "lua5.4", "app.lua");
+tickwell("record", "-o", "whole.tw", "--", "lua5.4", "app.lua");
+// A sample of the process's start can have more native functions than fit the page.
+tickwell("convert", "whole.tw", "--search", "app.lua", "-o", "my app.tw");
 tickwell("convert", "my app.tw", "-o", "app.html");
 const report = (...flags) =>
   JSON.parse(tickwell("report", "my app.tw", "--top=0", "--json", ...flags));
