@@ -114,10 +114,11 @@ TEST_F(AllocationsTest, BytesAndTimeAreRecordedSideBySide) {
   const void* block = Allocate('a', 100);
   letters_.BurnIn('b', 100);
   std::thread([&] { tw_freed(tw::CreateHeap().get(), block); }).join();
+  // First, since naming the other's frames takes time.
+  EXPECT_GT(Finish(time).Total("b"), 0.5);
   const Findings found = Finish(bytes);
   EXPECT_EQ(found.weight(), 100);
   EXPECT_EQ(Sum(found, kLive, "a"), 0);
-  EXPECT_GT(Finish(time).Total("b"), 0.5);
 }
 
 }  // namespace
