@@ -197,26 +197,23 @@ void HostProcess::NoteRuntime(const std::string& path,
 void HostProcess::OnThreadStart(ThreadKey thread) {
   clocks_.AddThread(thread.tid);
   has_changed_ = true;
-  if (target_ == nullptr || !target_->has_own_capture()) return;
+  if (!is_joined()) return;
   if (const pid_t tid = clocks_.FindThread(thread.tid, notice().pid))
     target_->Thread(tid, thread);
 }
 
 void HostProcess::OnThreadEnd(ThreadKey thread) {
   clocks_.RemoveThread(thread.tid);
-  if (target_ != nullptr && target_->has_own_capture())
-    target_->EndOwnThread(thread);
+  if (is_joined()) target_->EndOwnThread(thread);
 }
 
 void HostProcess::OnVm(VmId vm, Describer describer) {
   describers_.insert(describer);
-  if (target_ != nullptr && target_->has_own_capture())
-    target_->code().NoteOwnVm(vm, describer);
+  if (is_joined()) target_->code().NoteOwnVm(vm, describer);
 }
 
 void HostProcess::OnVmState(uint32_t state, const std::string& name) {
-  if (target_ != nullptr && target_->has_own_capture())
-    target_->code().NoteOwnVmState(state, name);
+  if (is_joined()) target_->code().NoteOwnVmState(state, name);
 }
 
 void HostProcess::OnWarning(const std::string& text) {

@@ -73,6 +73,10 @@ class HostProcess final : private HostAccess {
 
  private:
   StreamHeader& header() const { return stream_.header(); }
+  // Whether `target_` reads the blocked threads of one that samples itself.
+  bool is_joined() const {
+    return target_ != nullptr && target_->has_own_capture();
+  }
   void WriteCodeLogs();
 
   void NoteRuntime(const std::string& path, bool is_loaded_at_start);

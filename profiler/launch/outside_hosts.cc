@@ -76,8 +76,11 @@ void OutsideHosts::Start() {
 bool OutsideHosts::TakeIfWanted(TreeMember& member) {
   const bool has_cause =
       member.unsampled && member.unsampled != Unsampled::kUnknown;
-  if (member.is_unreadable || !(takes_all_ || (has_perf_ && has_cause)))
-    return false;
+  return (takes_all_ || has_cause) && Take(member);
+}
+
+bool OutsideHosts::Take(TreeMember& member) {
+  if (member.is_unreadable || !can_sample()) return false;
   if (sampler_ == nullptr) {
     if (has_failed_ || (has_failed_ = !MakeSampler())) return false;
     sampler_->Start();

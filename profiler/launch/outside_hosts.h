@@ -26,7 +26,9 @@ class OutsideHosts {
   Status Attach(ProcessTree& tree, pid_t root);
   void Start();
 
-  // For a process that has no stream. Returns whether it has become a target.
+  // Returns whether it has become a target.
+  bool Take(TreeMember& member);
+  // The same, if every process is to be, or this one is known to be unsampled.
   bool TakeIfWanted(TreeMember& member);
   std::vector<std::shared_ptr<Target>> TakeNewTargets();
 

@@ -170,10 +170,7 @@ void TreeCollector::FollowLateRuntime(HostProcess& host,
                                       const KnownRuntime& runtime) {
   TreeMember& member = host.member();
   if (member.unsampled) return;
-  member.unsampled = Unsampled::kLateRuntime;
-  const bool is_taken = !host.has_vms() && outside_.TakeIfWanted(member);
-  member.unsampled.reset();
-  if (is_taken || host.is_gone()) return;
+  if ((!host.has_vms() && outside_.Take(member)) || host.is_gone()) return;
   Warn(fmt::format(
       "{} loads {} after its start and cannot be sampled from outside, so that "
       "runtime's functions are missing; add its library to LD_PRELOAD",

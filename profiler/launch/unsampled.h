@@ -27,7 +27,6 @@ enum class Unsampled {
   kCallFilter,
   kGo,
   kNoTicks,
-  kLateRuntime,
   kUnreadable,
 };
 
