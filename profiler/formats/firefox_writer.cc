@@ -15,7 +15,9 @@ constexpr int kProcessedVersion = 49;
 constexpr int kGeckoVersion = 24;
 // In the order of Category. The grey one is the viewer's default.
 constexpr std::array<const char*, kCategoryCount> kColors = {
-    "grey", "yellow", "green", "blue", "orange", "transparent"};
+    "grey",        "yellow",   "green",    "blue",      "orange",
+    "transparent", "brown",    "darkgray", "red",       "lightblue",
+    "purple",      "darkgray", "magenta",  "lightblue", "lightgreen"};
 
 class FirefoxWriter {
  public:

@@ -50,7 +50,9 @@ uint64_t HashRow(const LabelSet& labels) {
 
 std::string_view CategoryName(Category category) {
   static constexpr std::array<std::string_view, kCategoryCount> kNames = {
-      "other", "interpreter", "JIT", "native", "GC", "idle"};
+      "other", "interpreter",     "JIT",     "native",    "GC",
+      "idle",  "waiting for CPU", "blocked", "lock",      "sleep",
+      "I/O",   "child or thread", "GIL",     "condition", "await"};
   return kNames[static_cast<size_t>(category)];
 }
 

@@ -63,10 +63,20 @@ enum class Category : uint8_t {
   kJit,
   kNative,
   kGc,
-  kIdle
+  kIdle,
+  // The kinds of wait; see waits.h. Their numbers are in .tw files.
+  kRunnable,
+  kBlocked,
+  kLock,
+  kSleep,
+  kIo,
+  kChild,
+  kGil,
+  kCondition,
+  kAwait,
 };
-inline constexpr size_t kCategoryCount = 6;
-// "other", "interpreter", "JIT", "native", "GC", "idle".
+inline constexpr size_t kCategoryCount = 15;
+// Such as "interpreter", "JIT" or "waiting for CPU".
 std::string_view CategoryName(Category category);
 
 struct Frame {
@@ -183,9 +193,10 @@ struct Deoptimization {
 
 // How the profile was made. Fields that a source does not give stay empty.
 struct Recording {
-  std::string title;      // The profile's name, or the command that was run.
-  std::string engine;     // "perf", "timer" or "manual".
-  std::string mode;       // "cpu", "wall" or "alloc".
+  std::string title;   // The profile's name, or the command that was run.
+  std::string engine;  // "perf", "timer" or "manual".
+  std::string
+      mode;  // "cpu", "wall", "alloc" or "lock"; or several, with commas.
   std::string directory;  // Relative source paths start here.
   int64_t period_ns = 0;  // The real one, which may exceed the requested one.
   int64_t requested_period_ns = 0;

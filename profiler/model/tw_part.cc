@@ -236,7 +236,7 @@ void TwPart::ReadFrame(std::string_view message) {
     if (field == kFunction) function = fields.Number();
     if (field == kLine) row.line = fields.Number();
     if (field == kCategory) {
-      row.category = EnumOf(fields.Number(), Category::kIdle);
+      row.category = EnumOf(fields.Number(), Category::kAwait);
     }
     if (field == kSubcategory) row.subcategory = ReadString(fields);
     if (field == kIsInlined) row.is_inlined = fields.Number() != 0;

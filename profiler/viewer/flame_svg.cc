@@ -22,7 +22,9 @@ constexpr uint32_t kMaxRows = 200;
 
 // By category; those of the page's light theme.
 constexpr std::array<std::string_view, kCategoryCount> kFills = {
-    "#c3c9d3", "#f7c55c", "#86d294", "#8dbdf2", "#f59a7e", "#e7e3f3"};
+    "#c3c9d3", "#f7c55c", "#86d294", "#8dbdf2", "#f59a7e",
+    "#e7e3f3", "#f2d7a0", "#d5d2e0", "#f08aa5", "#cfe3e8",
+    "#8fd8d8", "#d3c0a4", "#e39be0", "#c5bdf0", "#b9dcc4"};
 
 // XML has no way to write control characters, U+FFFE or U+FFFF.
 std::string XmlText(std::string_view text) {

@@ -9,7 +9,23 @@ export enum FunctionKind {
   Builtin,
 }
 
-export const CATEGORY_NAMES = ["other", "interpreter", "JIT", "native", "GC", "idle"];
+export const CATEGORY_NAMES = [
+  "other",
+  "interpreter",
+  "JIT",
+  "native",
+  "GC",
+  "idle",
+  "waiting for CPU",
+  "blocked",
+  "lock",
+  "sleep",
+  "I/O",
+  "child or thread",
+  "GIL",
+  "condition",
+  "await",
+];
 
 export function mergedCategory(a: number, b: number): number {
   return a === b ? a : 0;
