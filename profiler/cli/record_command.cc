@@ -36,6 +36,24 @@ Setter StoreSignal(int* target, std::vector<int> choices) {
   };
 }
 
+// The sample types whose totals end a recording.
+struct ToldType {
+  std::string_view type;
+  const char* after_total;
+  const char* if_none = nullptr;
+};
+
+constexpr ToldType kToldTypes[] = {
+    {"cpu", " of cpu time"},
+    {"wall", " of wall time"},
+    {"tasks", " in tasks (--sample-type tasks)",
+     "no task was seen; --tasks follows CPython's asyncio, and runtimes that "
+     "call tw_task_resume"},
+    {"alloc_space", " allocated",
+     "no allocation was sampled; for a command that allocates little, lower "
+     "--alloc-interval"},
+    {"lock", " of waiting for locks"}};
+
 // What has been written so far, in one file or in many.
 class RecordSummary {
  public:
@@ -49,9 +67,14 @@ class RecordSummary {
   }
 
   void Add(const Profile& profile, const std::string& path) {
+    types_ = profile.weight_types;
+    totals_.resize(types_.size());
     for (const Thread& thread : profile.threads) {
       for (const uint32_t ticks : thread.samples.ticks) samples_ += ticks;
-      for (const double weight : thread.samples.weights[0]) weight_ += weight;
+      for (size_t column = 0; column < totals_.size(); ++column) {
+        for (const double weight : thread.samples.weights[column])
+          totals_[column] += weight;
+      }
     }
     for (const std::string& warning : profile.recording.warnings)
       WarnOnce(warning);
@@ -62,27 +85,30 @@ class RecordSummary {
 
   void Print() {
     if (files_ == 0) return Warn("no window was recorded");
-    const bool counts_bytes = last_.mode == "alloc";
-    if (counts_bytes && samples_ == 0) {
-      Warn(
-          "no allocation was sampled: the command allocated little, or has "
-          "neither Lua 5.4 nor a runtime that calls tw_allocated");
+    std::vector<std::string> parts;
+    for (size_t column = 0; column < types_.size(); ++column) {
+      const auto* told =
+          std::ranges::find(kToldTypes, types_[column].type, &ToldType::type);
+      if (told == std::end(kToldTypes)) continue;
+      if (totals_[column] == 0 && told->if_none != nullptr) Warn(told->if_none);
+      parts.push_back(FormatWeight(totals_[column], types_[column].unit) +
+                      told->after_total);
     }
+    if (last_.period_ns != 0)
+      parts.push_back(fmt::format("{} engine at {:.0f} Hz", last_.engine,
+                                  1e9 / last_.period_ns));
     Say(fmt::format(
         "wrote {}{}: {} samples, {}",
         files_ == 1 ? "" : fmt::format("{} windows, up to ", files_),
-        last_path_, samples_,
-        counts_bytes ? FormatWeight(weight_, "bytes") + " allocated"
-                     : fmt::format("{} of {} time, {} engine at {:.0f} Hz",
-                                   FormatNanoseconds(weight_), last_.mode,
-                                   last_.engine, 1e9 / last_.period_ns)));
+        last_path_, samples_, fmt::join(parts, ", ")));
   }
 
  private:
   std::vector<std::string> said_;
   size_t files_ = 0;
   uint64_t samples_ = 0;
-  double weight_ = 0;
+  std::vector<WeightType> types_;
+  std::vector<double> totals_;
   std::string last_path_;
   Recording last_;
 };
@@ -95,7 +121,9 @@ Status CheckRecordOptions(const RecordOptions& options) {
   if (options.toggle_signal != 0 && options.toggle_signal == options.signal) {
     return Fail("--toggle-signal and --signal must differ");
   }
-  if (options.allocation_interval != 0 && options.mode != "alloc") {
+  if (options.modes.tasks && !options.modes.wall)
+    return Fail("--tasks needs --mode wall");
+  if (options.allocation_interval != 0 && !options.modes.alloc) {
     return Fail("--alloc-interval needs --mode alloc");
   }
   return {};
@@ -160,9 +188,13 @@ Command MakeRecordCommand() {
             Store(&options->output)},
            {"-F,--frequency", "HZ", "Samples per second in each thread (1000)",
             StoreNumber<uint32_t>(&options->frequency_hz, 1, 1'000'000)},
-           {"--mode", "cpu|wall|alloc",
-            "Wall adds time spent blocked; alloc counts bytes (cpu)",
-            StoreChoice(&options->mode, {"cpu", "wall", "alloc"})},
+           {"--mode", "MODE[,MODE...]",
+            "What to measure: cpu, wall (adds waiting), alloc or lock (cpu)",
+            StoreModes(&options->modes, {"cpu", "wall", "alloc", "lock"},
+                       /*may_be_several=*/true)},
+           {"--tasks", "",
+            "With wall, also time tasks while they are suspended",
+            Store(&options->modes.tasks)},
            EngineOption(options.get()),
            {"--duration", "SECONDS",
             "Stop sampling after this long; the command runs on",

@@ -14,6 +14,22 @@ Option EngineOption(RecordOptions* options) {
           StoreChoice(&options->engine, {"auto", "perf", "timer", "outside"})};
 }
 
+Setter StoreModes(Modes* modes, std::vector<std::string> choices,
+                  bool may_be_several) {
+  return [=, choices = std::move(choices)](const std::string& text) -> Status {
+    *modes = {.tasks = modes->tasks};
+    for (size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+      end = may_be_several ? text.find(',', start) : std::string::npos;
+      std::string name;
+      TW_RETURN_IF_ERROR(
+          StoreChoice(&name, choices)(text.substr(start, end - start)));
+      for (const NamedMode& mode : kNamedModes)
+        modes->*mode.is_on |= name == mode.name;
+    }
+    return {};
+  };
+}
+
 Status CheckSubject(const RecordOptions& options, std::string_view subcommand) {
   if (options.pid != 0 && !options.command.empty())
     return Fail("give -p PID or a command, not both");
@@ -24,7 +40,9 @@ Status CheckSubject(const RecordOptions& options, std::string_view subcommand) {
         subcommand);
   }
   for (const auto& [is_given, flag] :
-       {std::pair(options.mode == "alloc", "--mode alloc"),
+       {std::pair(options.modes.alloc, "--mode alloc"),
+        std::pair(options.modes.lock, "--mode lock"),
+        std::pair(options.modes.tasks, "--tasks"),
         std::pair(options.engine == "timer", "--engine timer"),
         std::pair(options.signal != 0, "--signal"),
         std::pair(options.crash_report, "--crash-report"),

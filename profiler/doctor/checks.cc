@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLibraries[] = {
     "libtickwell.so",        "libtickwell_preload.so", "libtickwell_lua.so",
-    "libtickwell_luajit.so", "libtickwell_cpython.so", "libtickwell_node.so"};
+    "libtickwell_luajit.so", "libtickwell_cpython.so", "libtickwell_node.so",
+    "libtickwell_heap.so",   "libtickwell_locks.so"};
 
 Check CheckLibraries(const fs::path& folder) {
   std::vector<const char*> missing;

@@ -2,36 +2,20 @@
 
 #include <filesystem>
 
-#include "profiler/symbolize/byte_reader.h"
+#include "profiler/launch/exports.h"
 #include "profiler/symbolize/elf_file.h"
 #include "runtime/include/preload_protocol.h"
 
 namespace tickwell {
-namespace {
-
-// Without a section table, that is left for the loader to say.
-bool MayExportEntryPoint(const ElfFile& library) {
-  const ElfSection* symbols = library.FindSection(".dynsym");
-  const ElfSection* names = library.FindSection(".dynstr");
-  if (symbols == nullptr || names == nullptr) return library.sections().empty();
-  for (ByteReader reader(symbols->bytes); !reader.empty();) {
-    const auto symbol = reader.Read<Elf64_Sym>();
-    if (symbol.st_shndx != SHN_UNDEF &&
-        ByteReader(names->bytes, symbol.st_name).ReadString() ==
-            preload::kAdapterSymbol)
-      return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 Result<std::string> ListAdapters(std::span<const std::string> paths) {
   std::string list;
   for (const std::string& path : paths) {
     const Result<ElfFile> library = ElfFile::Open(path);
     if (!library) return Fail("--adapter: {}", library.error().message);
-    if (!MayExportEntryPoint(*library)) {
+    // Without a table of sections, that is left for the loader to say.
+    if (!library->sections().empty() &&
+        !ExportsSymbol(*library, preload::kAdapterSymbol)) {
       return Fail("--adapter: {} is not a shared library that exports {}", path,
                   preload::kAdapterSymbol);
     }

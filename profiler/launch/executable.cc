@@ -11,6 +11,8 @@
 #include <cstdlib>
 
 #include "profiler/base/search_path.h"
+#include "profiler/launch/exports.h"
+#include "runtime/include/watch_protocol.h"
 
 extern "C" const ElfW(Ehdr) __ehdr_start;  // Our own program's.
 
@@ -41,7 +43,33 @@ std::string InterpreterOf(int fd) {
   return std::string(rest.substr(0, rest.find_first_of(" \t\n")));
 }
 
-Status CheckElf(int fd, const std::string& path, bool may_be_static) {
+bool IsLinkedDynamically(Elf* elf, const GElf_Ehdr& header) {
+  for (int i = 0; i < header.e_phnum; ++i) {
+    GElf_Phdr segment;
+    if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_INTERP)
+      return true;
+  }
+  return false;
+}
+
+// For a program that is linked dynamically.
+std::string UnseenIn(const std::string& path, const Modes& modes) {
+  const Result<ElfFile> program =
+      modes.alloc || modes.lock ? ElfFile::Open(path) : Fail("");
+  if (!program) return {};
+  const std::string name = path.substr(path.rfind('/') + 1);
+  if (program->FindSection(".go.buildinfo") != nullptr) {
+    return name +
+           " is a Go program, whose allocations and locks Tickwell cannot see; "
+           "use Go's own profiles, which Tickwell reads";
+  }
+  return modes.alloc && ExportsSymbol(*program, "malloc")
+             ? name + preload::kHasOwnMalloc
+             : "";
+}
+
+Result<std::string> CheckElf(int fd, const std::string& path,
+                             const Modes& modes, bool may_be_static) {
   elf_version(EV_CURRENT);
   Elf* elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
   const absl::Cleanup ender = [elf] { elf_end(elf); };
@@ -50,11 +78,13 @@ Status CheckElf(int fd, const std::string& path, bool may_be_static) {
   if (header.e_machine != __ehdr_start.e_machine) {
     return Fail("{} is built for another processor than this tickwell", path);
   }
-  if (may_be_static) return {};
-  for (int i = 0; i < header.e_phnum; ++i) {
-    GElf_Phdr segment;
-    if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_INTERP)
-      return {};
+  if (IsLinkedDynamically(elf, header)) return UnseenIn(path, modes);
+  if (may_be_static) {
+    return modes.alloc || modes.lock || modes.tasks
+               ? path +
+                     " is statically linked, so Tickwell sees only its time, "
+                     "and not its allocations, locks or tasks"
+               : "";
   }
   return Fail(
       "{} is statically linked, so the sampler cannot be loaded into it; link "
@@ -82,8 +112,9 @@ tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name) {
       kExitNotFound, fmt::format("cannot run {}: command not found", name)});
 }
 
-Status CheckCanBeSampled(const std::string& path,
-                         bool can_sample_from_outside) {
+Result<std::string> CheckCanBeSampled(const std::string& path,
+                                      const Modes& modes,
+                                      bool can_sample_from_outside) {
   std::string program = path;
   for (int level = 0; level <= kMaxInterpreters; ++level) {
     const int fd = open(program.c_str(), O_RDONLY | O_CLOEXEC);
@@ -98,7 +129,7 @@ Status CheckCanBeSampled(const std::string& path,
           "the sampler into it; run tickwell as its owner, or {}",
           program, kAlternatives);
     }
-    return CheckElf(fd, program, can_sample_from_outside);
+    return CheckElf(fd, program, modes, can_sample_from_outside);
   }
   return {};
 }

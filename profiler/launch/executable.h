@@ -5,6 +5,7 @@
 #include <string>
 
 #include "profiler/base/result.h"
+#include "runtime/include/modes.h"
 
 namespace tickwell {
 
@@ -20,8 +21,11 @@ struct NotRunnable {
 // Searches PATH as a shell would.
 tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name);
 
-// Fails for a program that cannot be sampled. A script is judged by its
+// Fails for a program that cannot be sampled. Otherwise returns what the modes
+// will not see of it, which may be empty. A script is judged by its
 // interpreter.
-Status CheckCanBeSampled(const std::string& path, bool can_sample_from_outside);
+Result<std::string> CheckCanBeSampled(const std::string& path,
+                                      const Modes& modes,
+                                      bool can_sample_from_outside);
 
 }  // namespace tickwell

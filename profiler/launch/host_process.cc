@@ -44,6 +44,7 @@ void HostProcess::OpenSession(const SessionOptions& options) {
 }
 
 std::unique_ptr<Session> HostProcess::CloseSession() {
+  replayer_.PayTasksUntil(NowNs());
   replayer_.RemoveSession(session_.get());
   return std::move(session_);
 }

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "profiler/base/files.h"
+#include "profiler/causes/causes.h"
 #include "profiler/formats/original_places.h"
 #include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_system.h"
@@ -98,10 +99,12 @@ Profile NameSources::Name(Profile profile) const {
     }
     return folders;
   });
-  return NameNativeFramesFrom(WithOriginalPlaces(std::move(profile)),
-                              [this](auto& path, auto& build_id) {
-                                return FindBinary(path, build_id);
-                              });
+  profile = NameNativeFramesFrom(WithOriginalPlaces(std::move(profile)),
+                                 [this](auto& path, auto& build_id) {
+                                   return FindBinary(path, build_id);
+                                 });
+  NameCauses(profile);
+  return profile;
 }
 
 Profile NameSources::WithOriginalPlaces(Profile profile) const {

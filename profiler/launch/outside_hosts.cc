@@ -23,7 +23,7 @@ OutsideHosts::OutsideHosts(const RecordOptions& options,
               : RealPeriodNs(engine.value_or(Engine::kTimer), asked_ns),
       .max_depth =
           options.max_depth != 0 ? options.max_depth : kDefaultMaxDepth,
-      .reads_blocked = options.mode == "wall",
+      .reads_blocked = options.modes.wall,
       .heirs = takes_all_ ? PerfRings::Heirs::kAll : PerfRings::Heirs::kThreads,
       .finders = RuntimeFinders()};
 }

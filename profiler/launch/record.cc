@@ -27,7 +27,8 @@ tl::unexpected<NotRunnable> NotRun(const Error& error) {
   return tl::unexpected(NotRunnable{1, error.message});
 }
 
-Result<std::string> FindPreload(const PartsFolder& parts) {
+// Returns the folder of the files to preload, with its slash.
+Result<std::string> FindPreloadFolder(const PartsFolder& parts) {
   std::filesystem::path folder = LibraryFolder();
   std::error_code error;
   if (!std::filesystem::exists(folder / preload::kLibraryName, error)) {
@@ -39,12 +40,12 @@ Result<std::string> FindPreload(const PartsFolder& parts) {
                                               error);
     folder = parts.path() + "/lib";
   }
-  return folder / preload::kLibraryName;
+  return folder / "";
 }
 
-// None for allocations.
+// None if no mode needs a clock.
 Result<std::optional<Engine>> ChooseEngine(const RecordOptions& options) {
-  if (options.mode == "alloc") return std::nullopt;
+  if (!options.modes.has_clock()) return std::nullopt;
   if (options.engine == "timer") return Engine::kTimer;
   const Status perf = CheckPerfAllowed();
   if (options.engine == "perf") TW_RETURN_IF_ERROR(perf);
@@ -59,21 +60,30 @@ void OccupyStandardStreams() {
   }
 }
 
-void ExtendVariable(const char* name, std::string_view item) {
+enum class End { kFront, kBack };
+
+void ExtendVariable(const char* name, End end, std::string_view item) {
   const char* old = getenv(name);
-  const std::string value = old != nullptr && *old != '\0'
-                                ? fmt::format("{}:{}", old, item)
-                                : std::string(item);
+  const std::string value = old == nullptr || *old == '\0' ? std::string(item)
+                            : end == End::kFront
+                                ? fmt::format("{}:{}", item, old)
+                                : fmt::format("{}:{}", old, item);
   setenv(name, value.c_str(), /*overwrite=*/1);
 }
 
 void SetChildEnvironment(const RecordOptions& options,
-                         const std::string& preload, const std::string& address,
+                         const std::string& folder, const std::string& address,
                          const std::string& adapters) {
   if (options.is_from_outside()) return;
-  ExtendVariable("LD_PRELOAD", preload);
+  ExtendVariable("LD_PRELOAD", End::kBack, folder + preload::kLibraryName);
+  if (options.modes.lock)
+    ExtendVariable("LD_PRELOAD", End::kFront,
+                   folder + preload::kLocksLibraryName);
+  if (options.modes.alloc)
+    ExtendVariable("LD_PRELOAD", End::kFront,
+                   folder + preload::kHeapLibraryName);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
-  ExtendVariable("ASAN_OPTIONS", "verify_asan_link_order=0");
+  ExtendVariable("ASAN_OPTIONS", End::kBack, "verify_asan_link_order=0");
   setenv(preload::kCollectorVariable, address.c_str(), /*overwrite=*/1);
   unsetenv(preload::kAdaptersVariable);
   if (!adapters.empty())
@@ -166,6 +176,13 @@ struct Collection {
   Switchboard switchboard;
 };
 
+void WarnBeforeStart(const RecordOptions& options, const std::string& warning,
+                     TreeCollector& collector) {
+  if (warning.empty()) return;
+  options.warn(warning);
+  collector.Warn(warning);
+}
+
 void WarnOfEngine(const RecordOptions& options, std::optional<Engine> engine,
                   TreeCollector& collector) {
   const std::string warning =
@@ -176,9 +193,7 @@ void WarnOfEngine(const RecordOptions& options, std::optional<Engine> engine,
             "though total shares are not; `tickwell doctor` says how to allow "
             "perf"
           : DescribeRateShortfall(*engine, kSecondNs / options.frequency_hz);
-  if (warning.empty()) return;
-  options.warn(warning);
-  collector.Warn(warning);
+  WarnBeforeStart(options, warning, collector);
 }
 
 tl::expected<Recorded, NotRunnable> RecordCommand(
@@ -187,9 +202,9 @@ tl::expected<Recorded, NotRunnable> RecordCommand(
   TW_RETURN_IF_ERROR(program);
   const bool may_be_static =
       options.is_from_outside() || engine == Engine::kPerf;
-  if (const Status checked = CheckCanBeSampled(*program, may_be_static);
-      !checked)
-    return NotRun(checked.error());
+  const Result<std::string> unseen =
+      CheckCanBeSampled(*program, options.modes, may_be_static);
+  if (!unseen) return NotRun(unseen.error());
   const Result<std::string> adapters = ListAdapters(options.adapters);
   if (!adapters) return NotRun(adapters.error());
 
@@ -197,7 +212,7 @@ tl::expected<Recorded, NotRunnable> RecordCommand(
   Collection all;
   const Result<std::string> preload = all.Open(options).and_then([&] {
     return options.is_from_outside() ? Result<std::string>()
-                                     : FindPreload(all.parts);
+                                     : FindPreloadFolder(all.parts);
   });
   if (!preload) return NotRun(preload.error());
   ProcessTree tree(/*looks_for_causes=*/!options.is_from_outside());
@@ -207,7 +222,7 @@ tl::expected<Recorded, NotRunnable> RecordCommand(
   TreeCollector collector(options, engine, all.switchboard, tree, outside,
                           *all.names, *all.destination);
   WarnOfEngine(options, engine, collector);
-
+  WarnBeforeStart(options, *unseen, collector);
   const auto pid = child.Start(*program, options.command, [&] {
     setrlimit(RLIMIT_NOFILE, &all.earlier_file_limit);
     SetChildEnvironment(options, *preload, all.switchboard.address(),

@@ -13,6 +13,7 @@
 
 #include "profiler/launch/executable.h"
 #include "profiler/model/profile.h"
+#include "runtime/include/modes.h"
 
 namespace tickwell {
 
@@ -21,7 +22,7 @@ struct RecordOptions {
   pid_t pid = 0;  // Instead of a command.
   std::string output = "profile.tw";
   uint32_t frequency_hz = 1000;
-  std::string mode = "cpu";
+  Modes modes = {.cpu = true};
   std::string engine = "auto";
   double duration_seconds = 0;  // Of sampling; the command runs on.
   uint32_t max_depth = 0;       // 0 for the library's default.

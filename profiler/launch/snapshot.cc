@@ -4,6 +4,7 @@
 
 #include "profiler/launch/describers.h"
 #include "profiler/launch/host_process.h"
+#include "profiler/model/waits.h"
 #include "profiler/process/access.h"
 #include "profiler/process/proc_files.h"
 #include "profiler/record/os/linux_clock.h"
@@ -48,6 +49,21 @@ Status AwaitEachThread(OutsideSampler& sampler, Target& target,
   return {};
 }
 
+// Takes the frames of waits off the stacks, and returns their causes by thread.
+std::map<uint64_t, std::string_view> TakeWaits(Profile& profile) {
+  std::map<uint64_t, std::string_view> causes;
+  for (Thread& thread : profile.threads) {
+    for (StackId& stack : thread.samples.stacks) {
+      const WaitKind* wait = WaitKindOf(profile, stack);
+      if (wait == nullptr) continue;
+      stack = profile.stacks.parent(stack);
+      if (wait->category != Category::kBlocked)
+        causes[thread.tid] = wait->state;
+    }
+  }
+  return causes;
+}
+
 // Leaves each thread its first sample.
 void KeepFirstSamples(Profile& profile) {
   for (Thread& thread : profile.threads) {
@@ -85,11 +101,10 @@ Result<Snapshot> TakeSnapshot(pid_t id,
   NameSources names("");
   HostProcess host(std::make_shared<TreeMember>(TreeMember{.pid = *pid}),
                    target.TakeFiles(), target.stream(), *found, names);
-  host.OpenSession({.recording = {.mode = "wall",
-                                  .period_ns = kSnapshotPeriodNs,
+  host.OpenSession({.recording = {.period_ns = kSnapshotPeriodNs,
                                   .start_unix_ns = ReadClock(CLOCK_REALTIME),
                                   .start_monotonic_ns = NowNs()},
-                    .wall = true,
+                    .modes = {.wall = true},
                     .follows_another = true,
                     .max_depth = kDefaultMaxDepth});
   std::vector<std::shared_ptr<TargetThread>> threads;
@@ -115,6 +130,7 @@ Result<Snapshot> TakeSnapshot(pid_t id,
   Profile& profile = snapshot.profile;
   KeepFirstSamples(profile);
   profile = names.Name(std::move(profile));
+  const std::map<uint64_t, std::string_view> waits = TakeWaits(profile);
   shape(profile);
   std::map<uint64_t, const Samples*> samples;
   for (const Thread& thread : profile.threads) {
@@ -129,7 +145,11 @@ Result<Snapshot> TakeSnapshot(pid_t id,
         Snapshot::ThreadRow{thread->tid, thread->first_name,
                             StateName(thread->first_sighting, letter)});
     if (sampled == samples.end()) continue;
-    row.stack = sampled->second->stacks[0];
+    if (const StackId stack = sampled->second->stacks[0];
+        stack != StackId::kEmpty)
+      row.stack = stack;
+    if (const auto wait = waits.find(thread->key.tid); wait != waits.end())
+      row.wait = wait->second;
     row.vm_state = profile.strings[sampled->second->vm_states[0]];
   }
   return snapshot;

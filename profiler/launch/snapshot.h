@@ -19,6 +19,7 @@ struct Snapshot {
     // In `profile`. None if the thread could not be read in time.
     std::optional<StackId> stack;
     std::string vm_state;
+    std::string_view wait;  // A WaitKind::state, if the cause is known.
   };
 
   pid_t pid = 0;

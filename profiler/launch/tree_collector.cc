@@ -57,9 +57,7 @@ TreeCollector::TreeCollector(const RecordOptions& options,
   board.signal = options.signal;
   board.can_sample_from_outside = outside.can_sample();
   board.toggle_signal = options.toggle_signal;
-  board.mode = !engine                  ? TW_MODE_ALLOC
-               : options.mode == "wall" ? TW_MODE_WALL
-                                        : TW_MODE_CPU;
+  board.modes = options.modes;
   board.max_depth = OrDefault(options.max_depth, kDefaultMaxDepth);
   board.allocation_interval =
       OrDefault(options.allocation_interval, kDefaultAllocationInterval);
@@ -67,11 +65,9 @@ TreeCollector::TreeCollector(const RecordOptions& options,
       .recording = {.title = options.pid != 0 ? CommandLineOf(options.pid)
                                               : fmt::to_string(fmt::join(
                                                     options.command, " ")),
-                    .mode = options.mode,
+
                     .directory = DirectoryOf(options)},
-      .source = engine ? TickSource::kClock : TickSource::kAllocation,
-      .wall = board.mode == TW_MODE_WALL,
-      .timeline = engine.has_value(),
+      .modes = options.modes,
       .keep_samples = !destination.writes_live(),
       .logs_updates = destination.writes_live(),
       .follows_another = true,
@@ -111,8 +107,10 @@ bool TreeCollector::Serve(int fd) {
   for (const int socket : sockets) watched.push_back({socket, POLLIN});
   for (const int events : tree_.descriptors())
     watched.push_back({events, POLLIN});
-  // A blocked thread is read only once its start has been.
-  const bool must_drain_often = session_options_.wall && is_open_ &&
+  // A blocked thread is read only once its start has been. Each start rings
+  // the bell, but one of several may go unheard.
+  const bool must_drain_often = options_.modes.wall && is_open_ &&
+                                round_gap_ns_ < kLongestRoundGapNs &&
                                 !is_stopped_ && !options_.is_from_outside();
   const timespec timeout = ToTimespec(
       std::clamp<int64_t>(next_round_ns_ - NowNs(), 0,

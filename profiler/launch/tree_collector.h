@@ -16,7 +16,7 @@ namespace tickwell {
 
 class TreeCollector {
  public:
-  // `engine` is none for allocations. It fills in the board.
+  // `engine` is none if no mode needs a clock. It fills in the board.
   TreeCollector(const RecordOptions& options, std::optional<Engine> engine,
                 Switchboard& switchboard, ProcessTree& tree,
                 OutsideHosts& outside, NameSources& names,

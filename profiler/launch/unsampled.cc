@@ -19,7 +19,7 @@ constexpr double kNotableGapShare = 0.01;
 
 constexpr char kUsePerf[] =
     "it is sampled from outside only if it runs for more than a moment, with "
-    "perf allowed, and without --engine timer or --mode alloc";
+    "perf allowed, for CPU or wall time, and without --engine timer";
 
 struct Explanation {
   const char* cause;
@@ -146,7 +146,7 @@ Unsampled InspectUnsampled(pid_t pid, bool has_had_time) {
 }
 
 void ApplyAccount(const CpuAccount& account, Recording& recording) {
-  const bool counts_time = recording.mode != "alloc";
+  const bool counts_time = recording.period_ns != 0;
   const int64_t gap_ns =
       std::max<int64_t>(0, account.total_ns - account.sampled_ns);
   if (counts_time) {

@@ -32,12 +32,15 @@ std::string DumpText(const Snapshot& snapshot) {
   std::string text = fmt::format("Process {}: {}\n", snapshot.pid,
                                  Printable(snapshot.command));
   for (const Snapshot::ThreadRow& thread : snapshot.threads) {
-    text += Printable(fmt::format("Thread {} \"{}\": {}{}{}", thread.tid,
-                                  thread.name, thread.state,
-                                  thread.vm_state.empty() ? "" : ", ",
-                                  thread.vm_state))
-                .insert(0, "\n") +
-            "\n";
+    text +=
+        Printable(
+            fmt::format(
+                "Thread {} \"{}\": {}{}{}{}", thread.tid, thread.name,
+                thread.state,
+                thread.wait.empty() ? "" : fmt::format(" ({})", thread.wait),
+                thread.vm_state.empty() ? "" : ", ", thread.vm_state))
+            .insert(0, "\n") +
+        "\n";
     if (!thread.stack) text += "    (its stack could not be read)\n";
     for (const Frame& frame : FramesFromLeaf(
              snapshot.profile, thread.stack.value_or(StackId::kEmpty))) {
@@ -63,6 +66,7 @@ std::string DumpJson(const Snapshot& snapshot) {
     json.Member("tid", thread.tid);
     json.Member("name", thread.name);
     json.Member("state", thread.state);
+    json.Member("wait", thread.wait);
     json.Member("vm_state", thread.vm_state);
     json.Member("is_read", thread.stack.has_value());
     json.Array("frames", [&] {

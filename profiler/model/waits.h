@@ -60,6 +60,20 @@ inline const WaitKind* WaitKindOf(const Profile& profile, StackId stack) {
                     profile.frames[profile.stacks.frame(stack)].function);
 }
 
+// The subcategory of a wait on a futex whose purpose is not known.
+inline constexpr std::string_view kFutexWait = "futex";
+
+// `category` must be a wait's.
+inline FrameId InternWaitFrame(Profile& profile, Category category,
+                               std::string_view subcategory = "") {
+  return profile.frames.Intern(
+      {.function = profile.functions.Intern(
+           {.name = profile.strings.Intern(WaitKindOf(category)->frame),
+            .kind = FunctionKind::kBuiltin}),
+       .category = category,
+       .subcategory = profile.strings.Intern(subcategory)});
+}
+
 // For a row that is a wait. It has one weight in nanoseconds, or several alike.
 inline double WaitLengthNs(const Profile& profile, const Samples& samples,
                            size_t row) {

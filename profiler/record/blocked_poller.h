@@ -28,21 +28,21 @@ class BlockedPoller {
     if (now_ns < next_poll_ns_ && !is_last) return;
     const int64_t period_ns = sampling.period_ns();
     next_poll_ns_ = now_ns + kLongestRetryNs;  // If memory runs out.
-    if (!sampler_) sampler_.emplace(channel_, sampling.max_depth);
-    const int64_t cpu_before_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID);
-    for (const ListedThread& thread : ThreadTable::Get().List()) {
-      const std::lock_guard post(post_mutex_);
-      const std::lock_guard lock(stream_.mutex());
-      sampler_->Poll(thread, stream_.vms(), period_ns);
+    if (!sampler_) {
+      sampler_.emplace(
+          channel_, sampling.max_depth,
+          WallSampler::Vms{post_mutex_, stream_.mutex(), stream_.vms()});
     }
+    const int64_t cpu_before_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID);
+    sampler_->PollThreads(period_ns, is_last);
     if (channel_.id() == ChannelId::kOwn) {
       const std::lock_guard lock(stream_.mutex());
       stream_.Drain();
     }
-    sampler_->EndRound();
     const int64_t cost_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
     next_poll_ns_ =
-        now_ns + std::max(period_ns, cost_ns * 100 / sampling.overhead_percent);
+        now_ns + std::max({period_ns, cost_ns * 100 / sampling.overhead_percent,
+                           sampler_->next_round_ns() - now_ns});
   }
 
   void Stop() {

@@ -152,6 +152,8 @@ void Collector::CheckOnHost() {
 void Collector::ApplySettings() {
   std::optional<Sampling> wanted;
   uint32_t allocation_interval = 0;
+  bool takes_locks = false;
+  bool takes_tasks = false;
   ForEachRun([&](Run& run) {
     const RunSettings& settings = run.settings;
     run.is_on =
@@ -160,6 +162,8 @@ void Collector::ApplySettings() {
     if (run.is_on) {
       allocation_interval =
           std::max(allocation_interval, settings.allocation_interval);
+      takes_locks |= settings.modes.lock;
+      takes_tasks |= settings.modes.tasks;
     }
     Sampling sampling = settings.sampling;
     if (!run.is_on || run.is_ending || host_took_signal_)
@@ -177,8 +181,13 @@ void Collector::ApplySettings() {
         std::max(wanted->periods.perf_ns, shortest_perf_period_ns_);
   }
   ThreadTable::Get().Configure(ChannelId::kOwn, *wanted);
-  Channel::Of(ChannelId::kOwn).takes_allocations = allocation_interval != 0;
+  Channel& channel = Channel::Of(ChannelId::kOwn);
+  channel.takes_allocations = allocation_interval != 0;
+  channel.takes_locks = takes_locks;
   const std::lock_guard lock(stream_.mutex());
+  // What is known of tasks is from before a gap in their reports.
+  if (takes_tasks && !channel.takes_tasks) stream_.replayer().ForgetTasks();
+  channel.takes_tasks = takes_tasks;
   allocations_.SetInterval(allocation_interval != 0
                                ? allocation_interval
                                : guest::AllocationInterval());
@@ -188,7 +197,7 @@ void Collector::PollBlockedThreads(bool is_last) {
   const Sampling* fastest = nullptr;
   ForEachRun([&](const Run& run) {
     const Sampling& sampling = run.settings.sampling;
-    if (run.is_on && run.settings.wall &&
+    if (run.is_on && run.settings.modes.wall &&
         (fastest == nullptr || sampling.period_ns() < fastest->period_ns())) {
       fastest = &sampling;
     }
@@ -233,6 +242,7 @@ bool Collector::TurnWindow(Run& run, bool ends_early) {
     const std::lock_guard lock(stream_.mutex());
     const int64_t cpu_ns = HostCpuNs();
     std::unique_ptr<Session> next = run.session->MakeSuccessor(now_ns);
+    stream_.replayer().PayTasksUntil(now_ns);
     Update(run, now_ns, cpu_ns);
     if (run.is_on) stream_.replayer().AddSession(next.get());
     stream_.replayer().RemoveSession(run.session.get());
@@ -276,6 +286,7 @@ void Collector::Flush(Run& run, bool complete) {
 void Collector::Finish(Run& run) {
   try {
     std::unique_lock lock(stream_.mutex());
+    stream_.replayer().PayTasksUntil(NowNs());
     stream_.replayer().RemoveSession(run.session.get());
     const absl::Cleanup stopper = [&] {
       if (lock.owns_lock()) run.closing = std::move(run.session);
@@ -309,6 +320,7 @@ int64_t Collector::HostCpuNs() const {
 Profile Collector::Snapshot(Run& run) {
   if (run.session == nullptr) return run.result;
   stream_.Drain();
+  stream_.replayer().PayTasksUntil(NowNs());
   Update(run);
   return run.session->Snapshot();
 }
@@ -340,7 +352,8 @@ void Collector::StopIfIdle() {
   if (!runs_.empty()) return;
   is_recording_ = false;
   blocked_.Stop();
-  Channel::Of(ChannelId::kOwn).takes_allocations = false;
+  Channel& channel = Channel::Of(ChannelId::kOwn);
+  channel.takes_allocations = channel.takes_locks = channel.takes_tasks = false;
   allocations_.SetInterval(guest::AllocationInterval());
   ThreadTable::Get().StopSampling(ChannelId::kOwn);
   stream_.replayer().ForgetTicks();

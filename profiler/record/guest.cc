@@ -11,10 +11,12 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "profiler/record/capture/lock_waits.h"
 #include "profiler/record/capture/signal_handler.h"
 #include "profiler/record/capture/thread_table.h"
 #include "profiler/record/capture/toggle_signal.h"
 #include "profiler/record/lifecycle.h"
+#include "profiler/record/native_heap.h"
 #include "profiler/record/os/call_filter.h"
 #include "profiler/record/os/library_scope.h"
 #include "profiler/record/recorder.h"
@@ -97,8 +99,10 @@ bool StartCapture() {
 
   Sampling sampling = {.max_depth = board.max_depth,
                        .overhead_percent = kDefaultOverheadPercent};
-  channel.takes_allocations = board.mode == TW_MODE_ALLOC;
-  if (board.mode != TW_MODE_ALLOC) {
+  channel.takes_allocations = board.modes.alloc;
+  channel.takes_locks = board.modes.lock;
+  channel.takes_tasks = board.modes.tasks;
+  if (board.modes.has_clock()) {
     sampling.engine = Engine::kTimer;  // The collector adds perf.
     sampling.signal = board.signal != 0 ? board.signal : ChooseTickSignal();
     if (!InstallTickHandler(sampling.signal, channel)) {
@@ -116,7 +120,8 @@ bool StartCapture() {
 void StartExtras() {
   const preload::Board& board = *the_connection.board;
   try {
-    if (board.mode != TW_MODE_CPU || Recorder::GetIfUsed() != nullptr) {
+    if (board.modes.wall || board.modes.alloc ||
+        Recorder::GetIfUsed() != nullptr) {
       Recorder::Get().ServeRecord();
     }
   } catch (const std::bad_alloc&) {
@@ -140,6 +145,10 @@ void BeginThread(size_t stack_bytes) {
     pthread_sigmask(SIG_UNBLOCK, &ticks, nullptr);
   }
   RegisterNewThread(stack_bytes);
+  // Its waits are read only once its start has been.
+  if (const StreamHeader* header = RecordChannel().header();
+      header != nullptr && header->is_read_from_outside != 0)
+    RecordChannel().WakeReader();
 }
 
 // Leaves the first choice of signal to a host that has begun to use it.
@@ -257,7 +266,9 @@ constexpr preload::Hooks kHooks = {
     .log_code =
         [](preload::CodeLog log, const char* bytes, size_t size) {
           PostToCollector([&] { return LogCode{log, {bytes, size}}; });
-        }};
+        },
+    .heap = &kHeapHooks,
+    .locks = &kLockHooks};
 
 }  // namespace
 

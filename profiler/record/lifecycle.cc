@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <optional>
 
+#include "profiler/record/capture/lock_waits.h"
 #include "profiler/record/capture/roaming_walkers.h"
 #include "profiler/record/capture/signal_handler.h"
 #include "profiler/record/capture/thread_table.h"
@@ -89,6 +90,7 @@ void AfterForkInChild() {
   watched_pid = getpid();
   unwind::UnlockInChild();
   TheRoamingWalkers().ForgetReadersAfterFork();
+  ForgetLockWaitsAfterFork();
   ThreadTable::Get().KeepOnlyThisThreadAfterFork();
   ThreadTable::Get().mutex_for_fork().unlock();
   if (forking_recorder != nullptr) {

@@ -29,7 +29,7 @@ bool RecordHelper::Forward() {
 bool RecordHelper::MustReadBlockedThreads() {
   const Channel& channel = Channel::Of(ChannelId::kRecord);
   StreamHeader* header = channel.header();
-  if (header == nullptr || channel.board()->mode != TW_MODE_WALL) return false;
+  if (header == nullptr || !channel.board()->modes.wall) return false;
   if (stream_.vms().has_had_foreign()) header->is_read_from_outside = 0;
   return header->is_read_from_outside == 0;
 }

@@ -63,6 +63,8 @@ class Recorder {
                         const unwind::Registers& caller);
   // `to` is zero for a free.
   void MoveBlock(uintptr_t from, uintptr_t to);
+  // After a record that the calling thread has written to an open channel.
+  void MakeRoom(const Channel& channel);
 
   // For a process that has joined a recording.
   void ListVms();

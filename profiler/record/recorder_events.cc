@@ -68,7 +68,7 @@ bool Recorder::AnnounceVm(tw_vm& vm) {
   if (guest::IsRecorded() &&
       (DescriberOf(options) == Describer::kHost ||
        (DescriberOf(options) == Describer::kNone &&
-        Channel::Of(ChannelId::kRecord).board()->mode == TW_MODE_WALL)))
+        Channel::Of(ChannelId::kRecord).board()->modes.wall)))
     ServeRecord();
   {
     const std::lock_guard lock(stream_.mutex());
@@ -259,15 +259,24 @@ void Recorder::SampleAllocation(SampledHeap& heap, uintptr_t address,
   }
   const SampleRequest request = {
       .registers = caller, .block = block, .source = TickSource::kAllocation};
-  // Unlike a signal handler, this can wait, or do the collector's work itself.
-  if (is_for_record && record.board()->is_on != 0) {
-    TakeSample(*thread, record, request);
-    if (record.IsFillingUp()) DrainTicks();
-    if (record.IsFillingUp()) guest::AwaitCollector();
+  if (is_for_record && record.is_on()) {
+    TakeSampleInCall(*thread, record, request);
+    MakeRoom(record);
   }
   if (!own.takes_allocations) return;
-  TakeSample(*thread, own, request);
-  if (own.IsFillingUp() || (!uses_thread_ && NowNs() >= next_step_ns_)) Drain();
+  TakeSampleInCall(*thread, own, request);
+  MakeRoom(own);
+}
+
+// Unlike a signal handler, its callers can wait, or do the collector's work.
+void Recorder::MakeRoom(const Channel& channel) {
+  if (channel.id() == ChannelId::kRecord) {
+    if (channel.IsFillingUp()) DrainTicks();
+    if (channel.IsFillingUp()) guest::AwaitCollector();
+  } else if (channel.IsFillingUp() ||
+             (!uses_thread_ && NowNs() >= next_step_ns_)) {
+    Drain();
+  }
 }
 
 void Recorder::MoveBlock(uintptr_t from, uintptr_t to) {

@@ -16,7 +16,7 @@ namespace tickwell {
 struct RunSettings {
   std::string name;
   Sampling sampling;
-  bool wall = false;
+  Modes modes;
   uint32_t memory_limit_mb = 0;
   uint32_t allocation_interval = 0;  // Zero unless it samples allocations.
   int toggle_signal = 0;

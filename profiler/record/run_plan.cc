@@ -16,7 +16,8 @@ constexpr uint32_t kMaxAskedFrequencyHz = 1'000'000;
 constexpr uint32_t kLargestMaxDepth = 1 << 18;
 constexpr uint32_t kShortestWindowMs = 100;
 constexpr uint32_t kKnownFlags = TW_PROFILE_NO_TIMELINE | TW_PROFILE_NO_THREAD |
-                                 TW_PROFILE_FILE_ONLY | TW_PROFILE_APPEND;
+                                 TW_PROFILE_FILE_ONLY | TW_PROFILE_APPEND |
+                                 TW_PROFILE_TASKS;
 
 const char* FindInvalidWindowOption(const tw_profile_options& options) {
   if (!HasWindows(options)) {
@@ -38,16 +39,17 @@ const char* FindInvalidWindowOption(const tw_profile_options& options) {
   return nullptr;
 }
 
-TickSource SourceOf(const tw_profile_options& options) {
-  if (options.mode == TW_MODE_ALLOC) return TickSource::kAllocation;
-  return options.engine == TW_ENGINE_MANUAL ? TickSource::kManual
-                                            : TickSource::kClock;
+Modes ModesOf(const tw_profile_options& options) {
+  Modes modes = Modes::Only(options.mode);
+  modes.tasks = (options.flags & TW_PROFILE_TASKS) != 0;
+  return modes;
 }
 
 const char* FindInvalidOption(const tw_profile_options& options) {
   const bool no_thread = (options.flags & TW_PROFILE_NO_THREAD) != 0;
   const bool wall = options.mode == TW_MODE_WALL;
-  if (options.mode > TW_MODE_ALLOC) return "unknown mode";
+  if (options.mode > TW_MODE_LOCK) return "unknown mode";
+  if (ModesOf(options).tasks && !wall) return "tasks need wall mode";
   if (options.engine > TW_ENGINE_MANUAL) return "unknown engine";
   if ((options.flags & ~kKnownFlags) != 0) return "unknown flags";
   if (options.frequency_hz > kMaxAskedFrequencyHz) {
@@ -59,7 +61,7 @@ const char* FindInvalidOption(const tw_profile_options& options) {
     return "that signal cannot carry ticks";
   }
   const bool needs_perf =
-      options.engine == TW_ENGINE_PERF && options.mode != TW_MODE_ALLOC;
+      options.engine == TW_ENGINE_PERF && ModesOf(options).has_clock();
   if (no_thread && (wall || needs_perf)) {
     return "wall mode and the perf engine need the collector's thread";
   }
@@ -121,7 +123,7 @@ OrRefusal<RunSettings> PlanSettings(
   RunSettings settings = {
       .name = options.name != nullptr ? options.name : "",
       .sampling = {.periods = {requested_period_ns, requested_period_ns}},
-      .wall = options.mode == TW_MODE_WALL,
+      .modes = ModesOf(options),
       .toggle_signal = options.toggle_signal};
   Sampling& sampling = settings.sampling;
   TW_RETURN_IF_ERROR(Share("max_depth", options.max_depth, in_use.max_depth,
@@ -141,7 +143,8 @@ OrRefusal<RunSettings> PlanSettings(
                              interval, kDefaultAllocationInterval,
                              settings.allocation_interval));
   }
-  if (SourceOf(options) != TickSource::kClock) return settings;
+  if (!settings.modes.has_clock() || options.engine == TW_ENGINE_MANUAL)
+    return settings;
   TW_RETURN_IF_ERROR(Share("the signal", options.signal, in_use.signal,
                            ChooseTickSignal(), sampling.signal));
   const OrRefusal<Engine> engine =
@@ -177,34 +180,33 @@ OrRefusal<RunPlan> PlanRun(const tw_profile_options& options,
   const size_t memory_limit_bytes = size_t{settings->memory_limit_mb} << 20;
 
   const std::optional<Engine> engine = sampling.engine;
-  const bool wall = options.mode == TW_MODE_WALL;
+  const Modes modes = settings->modes;
   Recording recording = {.title = name,
                          .engine = engine ? EngineName(*engine) : "manual",
-                         .mode = wall ? "wall" : "cpu",
+
                          .directory = WorkingDirectory(),
                          .period_ns = sampling.period_ns(),
                          .requested_period_ns = requested_ns,
                          .start_unix_ns = ReadClock(CLOCK_REALTIME),
                          .start_monotonic_ns = NowNs()};
-  const bool counts_bytes = options.mode == TW_MODE_ALLOC;
-  if (counts_bytes) {
+  if (!modes.has_clock()) {
     recording.engine.clear();
-    recording.mode = "alloc";
     recording.period_ns = recording.requested_period_ns = 0;
   } else if (sampling.period_ns() != requested_ns) {
     recording.warnings = {DescribeRateShortfall(*engine, requested_ns)};
   }
-  return RunPlan{std::move(*settings),
-                 {.recording = std::move(recording),
-                  .process_name = ProcessName(),
-                  .pid = static_cast<uint64_t>(getpid()),
-                  .source = SourceOf(options),
-                  .wall = wall,
-                  .timeline = (options.flags & TW_PROFILE_NO_TIMELINE) == 0 &&
-                              !counts_bytes,
-                  .keep_samples = (options.flags & TW_PROFILE_FILE_ONLY) == 0,
-                  .max_depth = sampling.max_depth,
-                  .memory_limit_bytes = memory_limit_bytes}};
+  return RunPlan{
+      std::move(*settings),
+      {.recording = std::move(recording),
+       .process_name = ProcessName(),
+       .pid = static_cast<uint64_t>(getpid()),
+       .modes = modes,
+       .clock = options.engine == TW_ENGINE_MANUAL ? TickSource::kManual
+                                                   : TickSource::kClock,
+       .timeline = (options.flags & TW_PROFILE_NO_TIMELINE) == 0,
+       .keep_samples = (options.flags & TW_PROFILE_FILE_ONLY) == 0,
+       .max_depth = sampling.max_depth,
+       .memory_limit_bytes = memory_limit_bytes}};
 }
 
 }  // namespace tickwell

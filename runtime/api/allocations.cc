@@ -1,8 +1,9 @@
 // The slow paths behind tw_allocated, tw_moved and tw_freed.
 
+#include "profiler/record/capture/heap_owners.h"
 #include "profiler/record/recorder.h"
 #include "runtime/api/boundary.h"
-#include "runtime/api/caller.h"
+#include "runtime/include/watch_protocol.h"
 
 namespace tickwell::api {
 namespace {
@@ -21,10 +22,12 @@ void GuardQuietly(const char* function, Body body) {
 using namespace tickwell;
 using namespace tickwell::api;
 
-tw_status tw_heap_create(tw_heap** heap) {
+[[gnu::noinline]] tw_status tw_heap_create(tw_heap** heap) {
+  void* const caller = __builtin_return_address(0);
   return Guard(__func__, [&]() -> Outcome {
     if (heap == nullptr) return NullArgument();
     *heap = new SampledHeap(Recorder::Get().MakeHeap());
+    AddHeapOwner(caller);
     return {};
   });
 }
@@ -40,7 +43,7 @@ void tw_heap_destroy(tw_heap* heap) {
     heap->bytes_until_sample += bytes;
     return;
   }
-  const unwind::Registers caller = RegistersOfCaller();
+  const unwind::Registers caller = preload::RegistersOfCaller();
   GuardQuietly(__func__, [&] {
     Recorder::Get().SampleAllocation(*static_cast<SampledHeap*>(heap),
                                      reinterpret_cast<uintptr_t>(block), bytes,

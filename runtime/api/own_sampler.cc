@@ -8,7 +8,7 @@
 #include "profiler/record/lifecycle.h"
 #include "profiler/record/recorder.h"
 #include "runtime/api/boundary.h"
-#include "runtime/api/caller.h"
+#include "runtime/include/watch_protocol.h"
 
 namespace tickwell::api {
 namespace {
@@ -50,7 +50,7 @@ using namespace tickwell::api;
   const int saved_errno = errno;
   TakeSample(*thread, Channel::Of(ChannelId::kOwn),
              {.context = static_cast<const ucontext_t*>(ucontext),
-              .registers = RegistersOfCaller(),
+              .registers = preload::RegistersOfCaller(),
               .weight_ns = static_cast<int64_t>(weight_ns),
               .source = TickSource::kManual});
   errno = saved_errno;

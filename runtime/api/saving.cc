@@ -3,6 +3,7 @@
 #include "profiler/analysis/filters.h"
 #include "profiler/base/files.h"
 #include "profiler/base/quiet_writes.h"
+#include "profiler/causes/causes.h"
 #include "profiler/formats/firefox_writer.h"
 #include "profiler/formats/folded_writer.h"
 #include "profiler/formats/format_names.h"
@@ -76,6 +77,7 @@ Result<std::string> Encode(Profile profile, const tw_format& format) {
   profile = NameOwnFrames(std::move(profile), &format == tw_format_tw()
                                                   ? Naming::kProvisional
                                                   : Naming::kFinal);
+  NameCauses(profile);
   if (!format.takes_interpreter_frames) FoldInterpreterFrames(profile);
   return format.encode(profile);
 }

@@ -2,8 +2,11 @@
 
 #include <cstdio>
 
+#include "runtime/cpython/allocations.h"
 #include "runtime/cpython/code_object.h"
 #include "runtime/cpython/fork_warning.h"
+#include "runtime/cpython/gil.h"
+#include "runtime/cpython/tasks.h"
 #include "runtime/cpython/thread_names.h"
 #include "runtime/cpython/walker.h"
 #include "runtime/include/preload_protocol.h"
@@ -64,6 +67,14 @@ const Adapter& GetAdapter() { return the_adapter; }
 
 }  // namespace tickwell::cpython
 
-const char* tw_adapter_attach(const tw_recording* /*recording*/) {
-  return tickwell::cpython::Attach();
+const char* tw_adapter_attach(const tw_recording* given) {
+  using namespace tickwell::cpython;
+  if (const char* problem = Attach()) return problem;
+  const auto& recording =
+      *static_cast<const tickwell::preload::Recording*>(given);
+  if (recording.heap != nullptr) WatchObjects(*recording.heap);
+  if (recording.modes.tasks) FollowTasks();
+  if (recording.modes.lock && !WatchGil(*recording.hooks->locks))
+    return "cannot see this Python's waits for the GIL";
+  return nullptr;
 }

@@ -10,6 +10,11 @@ namespace tickwell::cpython {
 PyObject* MakeLabelType();
 PyObject* MakeSpanType();
 
+// At a task's first step, gives it the labels that it was created under. These
+// two raise nothing.
+void InheritLabels(PyObject* task);
+void DropInheritedLabels(PyObject* task);
+
 // tickwell.mark
 PyObject* Mark(PyObject* module, PyObject* arguments, PyObject* keywords);
 

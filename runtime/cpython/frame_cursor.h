@@ -36,6 +36,13 @@ class FrameCursor {
     }
   }
 
+  // For a frame that is on no thread's stack.
+  static Call CallIn(const Memory& memory, Address address) {
+    Frame frame;
+    return frame.Read(memory, address) ? CallIn(memory, frame, address)
+                                       : Call{};
+  }
+
   bool has_frames() const { return frame_ != 0; }
 
   // After the last call: whether the thread was caught changing its frames.
@@ -50,9 +57,8 @@ class FrameCursor {
       }
       if (!is_in_run_ && layout_.thread_loop == kAbsent) FindEntryMarker();
       is_in_run_ = true;
-      call = {Untagged(frame.At(layout_.frame_code)),
-              frame.At(kFrameInstruction), place_, frame_};
-      if (layout_.is_free_threaded()) MoveToFirstCopy(frame, call);
+      call = CallIn(memory_, frame, frame_);
+      call.place = place_;
       frame_ = frame.At(layout_.frame_previous);
       return layout_.frame_is_entry == kAbsent ||
              frame.At<uint8_t>(layout_.frame_is_entry) == 0 || EndRun(frame_);
@@ -68,15 +74,26 @@ class FrameCursor {
     return frame.At<uint8_t>(layout_.frame_owner) >= kOwnedByNativeStack;
   }
 
-  void MoveToFirstCopy(const Frame& frame, Call& call) const {
-    const auto copy = frame.At<uint32_t>(layout_.frame_bytecode_copy);
+  static Call CallIn(const Memory& memory, const Frame& frame,
+                     Address address) {
+    const Layout& layout = memory.layout();
+    Call call = {.code = Untagged(frame.At(layout.frame_code)),
+                 .instruction = frame.At(kFrameInstruction),
+                 .frame = address};
+    if (layout.is_free_threaded()) MoveToFirstCopy(memory, frame, call);
+    return call;
+  }
+
+  static void MoveToFirstCopy(const Memory& memory, const Frame& frame,
+                              Call& call) {
+    const Layout& layout = memory.layout();
+    const auto copy = frame.At<uint32_t>(layout.frame_bytecode_copy);
     if (copy == 0) return;
     // Their number comes first.
-    const Address copies =
-        memory_.Get(call.code + layout_.code_bytecode_copies);
+    const Address copies = memory.Get(call.code + layout.code_bytecode_copies);
     call.instruction +=
-        call.code + layout_.code_instructions -
-        memory_.Get(copies + sizeof(Address) * (copy + size_t{1}));
+        call.code + layout.code_instructions -
+        memory.Get(copies + sizeof(Address) * (copy + size_t{1}));
   }
 
   // A loop's record is published before it points to a frame. What it holds

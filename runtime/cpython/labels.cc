@@ -9,6 +9,8 @@
 #include "runtime/cpython/adapter.h"
 #include "runtime/cpython/annotations.h"
 #include "runtime/cpython/module_support.h"
+#include "runtime/cpython/objects.h"
+#include "runtime/cpython/tasks.h"
 
 namespace tickwell::cpython {
 namespace {
@@ -28,14 +30,31 @@ struct LabelObject {
 // A dict from (context's address or thread, key) to value.
 PyObject* current_labels = nullptr;
 
-// Null outside Context.run.
-PyObject* EnteredContext() {
-  const auto thread = reinterpret_cast<Address>(PyThreadState_Get());
-  const Address context = *reinterpret_cast<const Address*>(
-      thread + GetAdapter().interpreter.layout.thread_context);
-  return context != 0 && *reinterpret_cast<int*>(context + kContextIsEntered)
-             ? reinterpret_cast<PyObject*>(context)
-             : nullptr;
+// While tasks are followed, it holds a dict of its context's labels. A new task
+// gets a copy of the context, and so of this.
+PyObject* labels_variable = nullptr;
+// A dict from a task's address to the labels that have been entered for it.
+PyObject* inherited_labels = nullptr;
+PyObject* label_type = nullptr;
+
+Reference LabelsOfContext() {
+  PyObject* labels = nullptr;
+  PyContextVar_Get(labels_variable, nullptr, &labels);
+  return OrNull(labels);
+}
+
+// A null `value` removes the label. If this fails, it is only not inherited.
+void PassOnLabel(const LabelObject& label, PyObject* value) {
+  if (label.context == nullptr || label.context != EnteredContext()) return;
+  const Reference earlier = LabelsOfContext();
+  if (earlier == nullptr && !IsFollowingTasks()) return;
+  const Reference labels =
+      OrNull(earlier ? PyDict_Copy(earlier.get()) : PyDict_New());
+  if (labels == nullptr) return;
+  if ((value ? PyDict_SetItem(labels.get(), label.key, value)
+             : PyDict_DelItem(labels.get(), label.key)) != 0)
+    return PyErr_Clear();
+  OrNull(PyContextVar_Set(labels_variable, labels.get()));
 }
 
 // A null `value` removes the label. NewLabel has checked and encoded the texts.
@@ -66,7 +85,7 @@ PyObject* NewLabel(PyObject* type, PyObject* arguments, PyObject* keywords) {
   return is_whole ? object.release() : nullptr;
 }
 
-PyObject* EnterLabel(LabelObject* self, PyObject*) {
+PyObject* ApplyLabel(LabelObject* self) {
   if (self->slot != nullptr) {
     return PyErr_Format(PyExc_RuntimeError, "the label is entered already");
   }
@@ -89,6 +108,12 @@ PyObject* EnterLabel(LabelObject* self, PyObject*) {
   return NoneOrRaise(TW_OK);
 }
 
+PyObject* EnterLabel(LabelObject* self, PyObject*) {
+  PyObject* none = ApplyLabel(self);
+  if (none != nullptr) PassOnLabel(*self, self->value);
+  return none;
+}
+
 // Never raises: it only changes or removes an entry that is there.
 void RestoreLabel(LabelObject& label) {
   const Reference slot(std::exchange(label.slot, nullptr));
@@ -107,6 +132,7 @@ void RestoreLabel(LabelObject& label) {
 }
 
 PyObject* ExitLabel(LabelObject* self, PyObject*) {
+  PassOnLabel(*self, self->hidden_value);
   RestoreLabel(*self);
   return NoneOrRaise(TW_OK);
 }
@@ -121,16 +147,56 @@ void DestroyLabel(LabelObject* self) {
 }  // namespace
 
 PyObject* MakeLabelType() {
-  current_labels = PyDict_New();
-  if (current_labels == nullptr) return nullptr;
+  if ((current_labels = PyDict_New()) == nullptr ||
+      (inherited_labels = PyDict_New()) == nullptr ||
+      (labels_variable = PyContextVar_New("tickwell.labels", nullptr)) ==
+          nullptr)
+    return nullptr;
   static const PyMethodDef methods[] = {
       {"__enter__", Untyped(EnterLabel), kTakesNothing},
       {"__exit__", Untyped(ExitLabel), kTakesArguments},
       {}};
-  return MakeType("tickwell.Label", NewLabel, DestroyLabel, methods,
-                  "Label(key, value)\n--\n\n"
-                  "Label the samples of this asyncio task, or else of this\n"
-                  "thread, during a `with` block.");
+  label_type =
+      MakeType("tickwell.Label", NewLabel, DestroyLabel, methods,
+               "Label(key, value)\n--\n\n"
+               "Label the samples of this asyncio task, or else of this\n"
+               "thread, during a `with` block.");
+  return Share(label_type);
+}
+
+void InheritLabels(PyObject* task) {
+  const Reference labels = label_type != nullptr ? LabelsOfContext() : nullptr;
+  const Reference entered = labels != nullptr ? OrNull(PyList_New(0)) : nullptr;
+  const Reference address =
+      entered != nullptr ? OrNull(PyLong_FromVoidPtr(task)) : nullptr;
+  if (address == nullptr ||
+      PyDict_SetItem(inherited_labels, address.get(), entered.get()) != 0)
+    return PyErr_Clear();
+  PyObject* key = nullptr;
+  PyObject* value = nullptr;
+  for (ssize_t position = 0;
+       PyDict_Next(labels.get(), &position, &key, &value) != 0;) {
+    // A task may be given its parent's own context.
+    const Reference slot = OrNull(Py_BuildValue("kO", EnteredContext(), key));
+    if (slot == nullptr ||
+        PyDict_GetItem(current_labels, slot.get()) != nullptr)
+      continue;
+    const Reference object = OrNull(PyType_GenericAlloc(label_type, 0));
+    if (object == nullptr || PyList_Append(entered.get(), object.get()) != 0)
+      return PyErr_Clear();
+    auto* label = reinterpret_cast<LabelObject*>(object.get());
+    label->key = Share(key);
+    label->value = Share(value);
+    OrNull(ApplyLabel(label));
+  }
+}
+
+void DropInheritedLabels(PyObject* task) {
+  const Reference address =
+      label_type != nullptr ? OrNull(PyLong_FromVoidPtr(task)) : nullptr;
+  if (address != nullptr &&
+      PyDict_GetItem(inherited_labels, address.get()) != nullptr)
+    PyDict_DelItem(inherited_labels, address.get());
 }
 
 }  // namespace tickwell::cpython

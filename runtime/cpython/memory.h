@@ -20,6 +20,11 @@ class Memory : public adapter::Reads<1, 8> {
               is_own_thread),
         interpreter_(interpreter) {}
 
+  // For a thread that has the GIL, and follows only pointers that it knows.
+  struct Trusted {};
+  Memory(const Interpreter& interpreter, Trusted)
+      : Reads(nullptr, {1, UINTPTR_MAX}), interpreter_(interpreter) {}
+
   const Interpreter& interpreter() const { return interpreter_; }
   const Layout& layout() const { return interpreter_.layout; }
 

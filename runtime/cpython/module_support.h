@@ -20,6 +20,11 @@ inline PyObject* Share(PyObject* object) {
   return object;
 }
 
+inline bool IsFinalizing() {
+  return (Py_IsFinalizing != nullptr ? Py_IsFinalizing()
+                                     : _Py_IsFinalizing()) != 0;
+}
+
 // None, or null with the exception that suits `status`.
 inline PyObject* NoneOrRaise(tw_status status) {
   if (status == TW_OK) return Share(&_Py_NoneStruct);

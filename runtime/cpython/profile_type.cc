@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "runtime/cpython/module_support.h"
+#include "runtime/cpython/tasks.h"
 
 namespace tickwell::cpython {
 namespace {
@@ -53,18 +54,19 @@ tw_status WithoutGil(Work work) {
 }
 
 PyObject* NewProfile(PyObject* type, PyObject* arguments, PyObject* keywords) {
-  constexpr const char* kNames[] = {"path",      "hz",       "mode", "engine",
-                                    "max_depth", "timeline", nullptr};
+  constexpr const char* kNames[] = {"path",      "hz",       "mode",  "engine",
+                                    "max_depth", "timeline", "tasks", nullptr};
   PyObject* path = &_Py_NoneStruct;
   int hz = kNotGiven;
   const char* mode = "cpu";
   const char* engine = "auto";
   int max_depth = kNotGiven;
   int timeline = 1;
+  int tasks = 0;
   tw_profile_options options = {.size = sizeof(options)};
-  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|O$issip:Profile",
+  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|O$issipp:Profile",
                                    kNames, &path, &hz, &mode, &engine,
-                                   &max_depth, &timeline) ||
+                                   &max_depth, &timeline, &tasks) ||
       !SetCount("hz", hz, options.frequency_hz) ||
       !SetCount("max_depth", max_depth, options.max_depth) ||
       !SetChoice("mode", mode, {"cpu", "wall"}, options.mode) ||
@@ -72,6 +74,7 @@ PyObject* NewProfile(PyObject* type, PyObject* arguments, PyObject* keywords) {
     return nullptr;
   }
   if (timeline == 0) options.flags = TW_PROFILE_NO_TIMELINE;
+  if (tasks != 0) options.flags |= TW_PROFILE_TASKS;
 
   Reference object(PyType_GenericAlloc(type, 0));
   if (object == nullptr) return nullptr;
@@ -101,6 +104,7 @@ PyObject* EnterProfile(ProfileObject* self, PyObject*) {
   const tw_status status = tw_profile_start(&self->options, &self->profile);
   if (status != TW_OK) return NoneOrRaise(status);
   self->process = getpid();
+  if ((self->options.flags & TW_PROFILE_TASKS) != 0) FollowTasks();
   return Share(&self->head);
 }
 
@@ -147,7 +151,7 @@ PyObject* MakeProfileType() {
   return MakeType(
       "tickwell.Profile", NewProfile, DestroyProfile, methods,
       "Profile(path=None, *, hz=1000, mode='cpu', engine='auto', "
-      "max_depth=1024, timeline=True)\n--\n\n"
+      "max_depth=1024, timeline=True, tasks=False)\n--\n\n"
       "Sample every thread during a `with` block, and then save to `path`.");
 }
 

@@ -38,6 +38,16 @@ class ThreadWalker {
     return TW_WALK_DONE;
   }
 
+  tw_walk_result Run(const SuspendedTask& task) {
+    if (task.labels != 0) tw_walk_coroutine(walk_, task.labels);
+    for (size_t i = task.calls.size(); i-- > 0;) {
+      const Outcome outcome = Add(task.calls[i]);
+      if (outcome == Outcome::kTorn) return TW_WALK_NOT_NOW;
+      if (outcome == Outcome::kFull) break;
+    }
+    return TW_WALK_DONE;
+  }
+
  private:
   enum class Outcome { kAdded, kFull, kTorn };
 
@@ -81,7 +91,8 @@ class ThreadWalker {
     }
     last_ = {call.code, call.instruction,
              call.place != 0 ? call.place : GuessPlace(), call.frame};
-    if (*line_ == CodeObject::kNotStarted) {
+    if (*line_ == CodeObject::kNotStarted &&
+        walk_->occasion != TW_WALK_SUSPENDED_TASK) {
       return ++unstarted_ < kMaxUnstartedInARow ? Outcome::kAdded
                                                 : Outcome::kTorn;
     }
@@ -130,8 +141,11 @@ class ThreadWalker {
 
 }  // namespace
 
-tw_walk_result WalkThread(void* user, void*, tw_walk* walk) {
-  return ThreadWalker(*static_cast<Adapter*>(user), walk).Run();
+tw_walk_result WalkThread(void* user, void* context, tw_walk* walk) {
+  ThreadWalker walker(*static_cast<Adapter*>(user), walk);
+  return walk->occasion == TW_WALK_SUSPENDED_TASK
+             ? walker.Run(*static_cast<const SuspendedTask*>(context))
+             : walker.Run();
 }
 
 }  // namespace tickwell::cpython

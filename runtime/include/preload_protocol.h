@@ -12,6 +12,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "runtime/include/modes.h"
+#include "runtime/include/watch_protocol.h"
 #include "tickwell/adapter.h"
 
 struct sock_fprog;
@@ -19,9 +21,11 @@ struct sock_fprog;
 namespace tickwell::preload {
 
 // Changes with anything here or in profiler/record/stream.
-inline constexpr uint32_t kProtocolVersion = 2;
+inline constexpr uint32_t kProtocolVersion = 3;
 
 inline constexpr char kLibraryName[] = "libtickwell_preload.so";
+// Of the name of every library of ours but libtickwell.so.
+inline constexpr char kHelperLibraryPrefix[] = "libtickwell_";
 
 // "KEY UID USER_NAMESPACE FOLDER", of the collector. Nothing is recorded
 // without it, or if the key's first letter has been changed to kMutedMark.
@@ -57,7 +61,7 @@ struct Board {
   int32_t perf_fd;  // The si_fd of every tick from the collector's perf events.
   int32_t signal;   // Zero leaves the choice to each process.
   int32_t toggle_signal;
-  uint32_t mode;  // TW_MODE_*
+  Modes modes;
   uint32_t max_depth;
   uint32_t allocation_interval;
   uint32_t can_sample_from_outside;
@@ -123,6 +127,8 @@ struct Hooks {
   void (*warn)(const char* message);
   // Whole records only.
   void (*log_code)(CodeLog log, const char* bytes, size_t size);
+  const HeapHooks* heap;
+  const LockHooks* locks;
 };
 
 // Null if `version` is not the library's.
@@ -135,6 +141,8 @@ inline constexpr char kAdapterSymbol[] = "tw_adapter_attach";
 // What tw_adapter_attach is given. Our own adapters may use the rest of it.
 struct Recording : tw_recording {
   const Hooks* hooks;
+  Modes modes;
+  const HeapWatch* heap;  // Null unless allocations are being watched.
 };
 
 // Who can turn a VM's ids and notes into names. The collector has our own

@@ -62,9 +62,12 @@ void* TrackedAllocate(void* user, void* block, size_t old_bytes, size_t bytes) {
     }
   } else if (block == nullptr && tw_skip_allocation(tracker->heap, bytes))
       [[likely]] {
-    return kIsPlain
-               ? std::malloc(bytes)
-               : tracker->allocate(tracker->user, nullptr, old_bytes, bytes);
+    void* made =
+        kIsPlain ? std::malloc(bytes)
+                 : tracker->allocate(tracker->user, nullptr, old_bytes, bytes);
+    // No tail call: `tickwell record` knows by this frame that it is counted.
+    asm volatile("" : "+r"(made));
+    return made;
   }
   return Resize(tracker, block, old_bytes, bytes);
 }

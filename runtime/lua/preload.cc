@@ -69,10 +69,7 @@ const char* AttachToLinkedVersion(const tw_recording& recording) {
 }
 
 // No probe can run, since each version has another C interface.
-const char* AttachToOtherVersion(const tw_recording& recording,
-                                 const std::string& release) {
-  if (recording.mode == TW_MODE_ALLOC)
-    return "allocations can be sampled only in Lua 5.4";
+const char* AttachToOtherVersion(const std::string& release) {
   adapter::ThisProcess process(reinterpret_cast<Address>(lua_pushcclosure));
   // Samples may be taken until the process ends.
   static Interpreter& found = *new Interpreter(
@@ -91,7 +88,7 @@ const char* tw_adapter_attach(const tw_recording* recording) try {
   const std::string release = ReleaseIn(lua_ident != nullptr ? lua_ident : "");
   return DialectOfRelease(release) == &kLinkedDialect
              ? AttachToLinkedVersion(*recording)
-             : AttachToOtherVersion(*recording, release);
+             : AttachToOtherVersion(release);
 } catch (const std::bad_alloc&) {
   return "out of memory";
 }

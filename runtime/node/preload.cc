@@ -105,6 +105,11 @@ const char* Attach(const preload::Hooks& hooks) {
 
 const char* tw_adapter_attach(const tw_recording* recording) {
   try {
+    if (recording->mode == TW_MODE_ALLOC) {
+      recording->warn(
+          "JavaScript's objects are not seen, only Node's buffers and native "
+          "memory; use node --heap-prof, whose files Tickwell reads");
+    }
     return tickwell::node::Attach(
         *static_cast<const tickwell::preload::Recording*>(recording)->hooks);
   } catch (const std::bad_alloc&) {

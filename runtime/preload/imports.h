@@ -1,4 +1,4 @@
-// The preloaded file names no library, not even libc, and every symbol that it
+// A preloaded file names no library, not even libc, and every symbol that it
 // takes from the process is weak and has no version. So it loads under any
 // dynamic loader, and brings nothing into the global scope.
 

@@ -70,7 +70,7 @@ HostState LoadAndJoin(const Connection& connection) {
   the_hooks = hooks;
   if (const char* program = getenv(kProgramVariable))
     ReportCrashes(library, program, *hooks);
-  AttachToRuntimes(*hooks, connection.board->mode);
+  AttachToRuntimes(*hooks, connection.board->modes);
   return HostState::kSampled;
 }
 

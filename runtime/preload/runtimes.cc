@@ -4,6 +4,7 @@
 
 #include "runtime/preload/imports.h"
 #include "runtime/preload/recording.h"
+#include "runtime/preload/watchers.h"
 
 // Each is null unless its runtime is in the process. They are never called.
 extern "C" {
@@ -17,6 +18,11 @@ namespace tickwell::preload {
 namespace {
 
 constinit Recording the_recording = {};
+
+uint32_t ChiefMode(const Modes& modes) {
+  if (modes.alloc) return TW_MODE_ALLOC;
+  return modes.wall ? TW_MODE_WALL : modes.cpu ? TW_MODE_CPU : TW_MODE_LOCK;
+}
 
 void Attach(void* library) {
   const auto attach = reinterpret_cast<decltype(&tw_adapter_attach)>(
@@ -41,8 +47,11 @@ void AttachOthers(const char* list) {
 
 }  // namespace
 
-void AttachToRuntimes(const Hooks& hooks, uint32_t mode) {
-  the_recording = {{sizeof(tw_recording), mode, hooks.warn}, &hooks};
+void AttachToRuntimes(const Hooks& hooks, const Modes& modes) {
+  the_recording = {
+      {sizeof(tw_recording), ChiefMode(modes), hooks.warn}, &hooks, modes};
+  if (modes.alloc) the_recording.heap = WatchHeap(hooks);
+  if (modes.lock) WatchLocks(hooks);
   if (luaJIT_setmode != nullptr) {
     Attach(OpenBesideThisFile("libtickwell_luajit.so"));
   } else if (lua_newstate != nullptr) {

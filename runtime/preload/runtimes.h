@@ -7,6 +7,6 @@
 
 namespace tickwell::preload {
 
-void AttachToRuntimes(const Hooks& hooks, uint32_t mode);
+void AttachToRuntimes(const Hooks& hooks, const Modes& modes);
 
 }  // namespace tickwell::preload

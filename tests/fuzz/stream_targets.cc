@@ -39,10 +39,11 @@ bool ReplayStream(std::string_view input) {
   replayer.LimitMemory(1 << 20);
   const std::unique_ptr<Session> sessions[] = {
       replayer.MakeSession(
-          {.wall = true, .logs_updates = true, .max_depth = 8}),
-      replayer.MakeSession({.source = TickSource::kAllocation,
-                            .timeline = false,
-                            .logs_updates = true})};
+          {.modes = {.wall = true, .alloc = true, .lock = true, .tasks = true},
+           .logs_updates = true,
+           .max_depth = 8}),
+      replayer.MakeSession(
+          {.modes = {.alloc = true}, .timeline = false, .logs_updates = true})};
   for (const auto& session : sessions) replayer.AddSession(session.get());
   stream.reader.BeginRound(/*writers_are_gone=*/true);
   replayer.Replay(stream.reader);
@@ -91,13 +92,22 @@ Seeds StreamSeeds() {
                  .weight_ns = 1,
                  .thread = {1, 1},
                  .safepoint_stack = count % 3 == 1,
-                 .block = {count, 8, 64},
+                 .block = {count | (count % 2 * SampledBlock::kMapBit), 8, 64},
+                 .subject = count % 3,
                  .vm_state = 9,
                  .source = source},
                 frames,
                 std::as_bytes(std::span(&note, count == 1 ? 1 : 0)),
                 {&owner, 1}});
+      PushFixed(stream.ring, RecordKind::kTask,
+                TaskRecord{TaskRecord::Change{count % 3},
+                           count % 4,
+                           count % 5,
+                           {1, 1},
+                           count});
     }
+    PushFixed(stream.ring, RecordKind::kRemap, RemapRecord{3, 4, 32, 16});
+    PushFixed(stream.ring, RecordKind::kBlockFreed, uint64_t{2});
     PushFixed(stream.ring, RecordKind::kThreadEnd,
               ThreadRecord{{1, 1}, "name"});
     seeds.emplace_back(reinterpret_cast<const char*>(stream.memory.data()),

@@ -26,6 +26,8 @@ class LookingTest : public RecordingTest {
           {"tests/outside/without_perf", ""},
           {"runtime/libtickwell.so", "lib"},
           {"runtime/libtickwell_cpython.so", "lib"},
+          {"runtime/libtickwell_heap.so", "lib"},
+          {"runtime/libtickwell_locks.so", "lib"},
           {"runtime/libtickwell_lua.so", "lib"},
           {"runtime/libtickwell_luajit.so", "lib"},
           {"runtime/libtickwell_preload.so", "lib"},

@@ -43,7 +43,32 @@ int64_t FirstGap(SampledHeap& heap, uint64_t interval) {
   }
 }
 
+uint64_t CountDown(SampledHeap& heap, uint64_t bytes, uint64_t interval) {
+  // It would surely hold a point, so it can stand for exactly itself.
+  if (bytes > interval + interval / 2) return bytes;
+  int64_t& countdown = heap.bytes_until_sample;
+  uint64_t weight = 0;
+  for (countdown -= bytes; countdown < 0;
+       countdown += NextGap(heap, interval)) {
+    weight += heap.gap_bytes;
+  }
+  return weight;
+}
+
 }  // namespace
+
+uint64_t WeighBytes(preload::Countdown& countdown, uint64_t bytes,
+                    uint32_t interval) {
+  SampledHeap heap = {
+      {.bytes_until_sample = static_cast<int64_t>(countdown.bytes_left)},
+      HashValues(NowNs(), countdown.bytes_left),
+      countdown.gap_bytes};
+  if (heap.gap_bytes == 0) heap.bytes_until_sample = FirstGap(heap, interval);
+  const uint64_t weight = CountDown(heap, bytes, interval);
+  countdown = {static_cast<uint64_t>(heap.bytes_until_sample),
+               static_cast<uint32_t>(heap.gap_bytes)};
+  return weight;
+}
 
 SampledHeap AllocationSampler::MakeHeap() {
   return {{.size = sizeof(tw_heap),
@@ -74,14 +99,7 @@ uint64_t AllocationSampler::Weigh(SampledHeap& heap, uint64_t bytes) const {
   countdown = std::exchange(heap.generation, generation) == generation
                   ? countdown + bytes
                   : FirstGap(heap, interval);
-  // It would surely hold a point, so it can stand for exactly itself.
-  if (bytes > interval + interval / 2) return bytes;
-  uint64_t weight = 0;
-  for (countdown -= bytes; countdown < 0;
-       countdown += NextGap(heap, interval)) {
-    weight += heap.gap_bytes;
-  }
-  return weight;
+  return CountDown(heap, bytes, interval);
 }
 
 uint64_t AllocationSampler::Track(uintptr_t address, uint64_t& serial) {

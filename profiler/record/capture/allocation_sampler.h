@@ -15,6 +15,7 @@
 #include <mutex>
 
 #include "profiler/base/tables.h"
+#include "runtime/include/watch_protocol.h"
 #include "tickwell/tickwell.h"
 
 namespace tickwell {
@@ -24,6 +25,10 @@ struct SampledHeap : tw_heap {
   uint64_t gap_bytes = 0;   // The whole of the gap that is being counted down.
   uint32_t generation = 0;  // Of the interval that its countdown is for.
 };
+
+// AllocationSampler::Weigh, for a countdown that has yet to count the bytes.
+uint64_t WeighBytes(preload::Countdown& countdown, uint64_t bytes,
+                    uint32_t interval);
 
 class AllocationSampler {
  public:

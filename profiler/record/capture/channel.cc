@@ -77,12 +77,6 @@ bool Channel::Send(const CapturedTick& tick) {
   return true;
 }
 
-void Channel::Send(RecordKind kind, const ThreadRecord& thread) const {
-  if (header_ != nullptr && !PushFixed(route().ring, kind, thread)) {
-    Add(Count::kEventsDropped);
-  }
-}
-
 // A module counts as sent only once its record is in the ring. So two threads
 // may both send it, but no tick overtakes it.
 void Channel::SendNewModules() {

@@ -49,12 +49,22 @@ class Channel {
   SIGNAL_SAFE const Route& route() const { return routes_[route_]; }
   SIGNAL_SAFE ChannelId id() const;
 
+  // Whether samples are wanted now. They are not between a toggle's windows.
+  SIGNAL_SAFE bool is_on() const {
+    return header_ != nullptr &&
+           (board_ == nullptr || (board_->is_on != 0 && !board_->is_over()));
+  }
   SIGNAL_SAFE void Add(Count count, uint64_t amount = 1) const {
     if (StreamHeader* open = header_) open->counts.Add(count, amount);
   }
   // Returns false if there is no room, and leaves that to the caller to count.
   SIGNAL_SAFE bool Send(const CapturedTick& tick);
-  SIGNAL_SAFE void Send(RecordKind kind, const ThreadRecord& thread) const;
+  // For a small record. One that finds no room is counted.
+  template <typename Fixed>
+  SIGNAL_SAFE void Send(RecordKind kind, const Fixed& record) const {
+    if (header_ != nullptr && !PushFixed(route().ring, kind, record))
+      Add(Count::kEventsDropped);
+  }
   // Before any record with native frames.
   SIGNAL_SAFE void SendNewModules();
 
@@ -69,6 +79,8 @@ class Channel {
   std::atomic<int> signal = 0;
   std::atomic<uint32_t> overhead_percent = 0;
   std::atomic<bool> takes_allocations = false;
+  std::atomic<bool> takes_locks = false;
+  std::atomic<bool> takes_tasks = false;
 
  private:
   std::atomic<StreamHeader*> header_ = nullptr;

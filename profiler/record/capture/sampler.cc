@@ -1,5 +1,8 @@
 #include "profiler/record/capture/sampler.h"
 
+#include <csignal>
+
+#include "profiler/record/capture/heap_owners.h"
 #include "profiler/record/capture/stack_capture.h"
 #include "profiler/record/os/call_on_stack.h"
 #include "profiler/record/os/linux_system.h"
@@ -38,34 +41,75 @@ SIGNAL_SAFE int64_t TakeSkipped(Tap& tap) {
   return tap.skipped_ns == 0 ? 0 : tap.skipped_ns.exchange(0);
 }
 
+// The others' weights are their own, and are not made up for later.
+SIGNAL_SAFE bool IsOfRunningTime(const SampleRequest& request) {
+  return request.source == TickSource::kClock ||
+         request.source == TickSource::kManual;
+}
+
+SIGNAL_SAFE uint32_t OccasionOf(const SampleRequest& request) {
+  if (IsOfRunningTime(request)) return TW_WALK_IN_HANDLER;
+  return request.task_stack != nullptr ? TW_WALK_SUSPENDED_TASK
+                                       : TW_WALK_IN_ALLOCATION;
+}
+
+SIGNAL_SAFE unwind::WalkResult WalkNative(const SampleRequest& request,
+                                          SampleBuffers& buffers,
+                                          unwind::SafeReader& reader) {
+  unwind::WalkMemory& memory = *buffers.walk_memory;
+  const std::span<unwind::Frame> frames = buffers.unwound;
+  if (request.context != nullptr)
+    return unwind::Walk(*request.context, reader, memory, frames);
+  // A function that ends by jumping to its release has left the stack. It shows
+  // by returning to the same place from where it took the lock.
+  const size_t kept =
+      request.acquirer != nullptr && frames.size() > 2 &&
+      request.acquirer->sp < request.registers.sp &&
+      unwind::Walk(*request.acquirer, reader, memory, frames.first(2)).depth ==
+          2 &&
+      frames[1].sp == request.registers.sp &&
+      unwind::AddressOf(frames[1].code) == request.registers.pc;
+  const unwind::WalkResult rest =
+      unwind::Walk(request.registers, reader, memory, frames.subspan(kept));
+  return {kept + rest.depth, rest.end};
+}
+
 SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
   const auto& [thread, channel, header, tap, buffers, request] = job;
-  const unwind::Registers registers =
-      request.context ? unwind::RegistersOf(*request.context)
-                      : request.registers;
   auto reader = unwind::SafeReader::ForSample(buffers.page_copies);
-  TrustStack(thread, registers.sp, reader);
+  TrustStack(thread,
+             request.context ? unwind::RegistersOf(*request.context).sp
+                             : request.registers.sp,
+             reader);
 
-  const bool is_allocation = request.source == TickSource::kAllocation;
   StackCapture capture(
-      {.occasion = is_allocation ? TW_WALK_IN_ALLOCATION : TW_WALK_IN_HANDLER,
-       .vm_state = thread.api.vm_state,
+      {.occasion = OccasionOf(request),
+       .vm_state = request.task_stack != nullptr ? uint32_t{TW_STATE_OTHER}
+                                                 : thread.api.vm_state,
        .ucontext = request.context,
        .thread_id = thread.key.tid},
       buffers, reader, header.counts, header.note_generation);
-  capture.AddNative(request.context
-                        ? unwind::Walk(*request.context, reader,
-                                       *buffers.walk_memory, buffers.unwound)
-                        : unwind::Walk(registers, reader, *buffers.walk_memory,
-                                       buffers.unwound));
-  capture.KnowThreadStack(thread.native_stack);
-  capture.AddStacks(thread.stacks.innermost());
+  if (request.task_stack != nullptr) {
+    capture.AddStack(*request.task_stack);
+  } else {
+    const unwind::WalkResult native = WalkNative(request, buffers, reader);
+    if (request.block.serial >= SampledBlock::kMapBit &&
+        IsLeftToHeapOwner(buffers.unwound.first(native.depth)))
+      return header.counts.Add(Count::kBytesLeftToRuntime,
+                               request.block.weight_bytes);
+    capture.AddNative(native);
+    capture.KnowThreadStack(thread.native_stack);
+    capture.AddStacks(thread.stacks.innermost());
+  }
   CapturedTick tick = capture.Finish(
       {.time_ns = time_ns,
-       .weight_ns = is_allocation ? 0 : request.weight_ns + TakeSkipped(tap),
+       .weight_ns = request.weight_ns +
+                    (IsOfRunningTime(request) ? TakeSkipped(tap) : 0),
        .thread = thread.key,
        .block = request.block,
-       .source = request.source});
+       .subject = reinterpret_cast<uintptr_t>(request.subject),
+       .source = request.source,
+       .wait = request.wait});
   const uintptr_t hidden_below =
       thread.hidden_below.load(std::memory_order_relaxed);
   while (tick.frames.size() > 1 && !tick.frames[0].raw.is_script() &&
@@ -78,7 +122,7 @@ SIGNAL_SAFE void CaptureTick(const SampleJob& job, int64_t time_ns) {
 SIGNAL_SAFE void Skip(Channel& channel, Tap& tap, const SampleRequest& request,
                       Count reason) {
   channel.Add(reason);
-  tap.skipped_ns += request.weight_ns;
+  if (IsOfRunningTime(request)) tap.skipped_ns += request.weight_ns;
 }
 
 SIGNAL_SAFE void CaptureWithinBudget(void* argument) {
@@ -93,6 +137,10 @@ SIGNAL_SAFE void CaptureWithinBudget(void* argument) {
   const int64_t start_ns = exact ? ReadClock(clock) : now_ns;
   CaptureTick(job, now_ns);
   budget.Charge(ReadClock(clock) - start_ns);
+}
+
+SIGNAL_SAFE void CaptureNow(void* job) {
+  CaptureTick(*static_cast<const SampleJob*>(job), NowNs());
 }
 
 SIGNAL_SAFE void AnswerAtSafepoint(ThreadState& thread, Channel& channel,
@@ -120,7 +168,7 @@ SIGNAL_SAFE void AnswerAtSafepoint(ThreadState& thread, Channel& channel,
 void TakeSample(ThreadState& thread, Channel& channel,
                 const SampleRequest& request) {
   Tap& tap = thread.tap(channel.id());
-  const int ticks = request.source == TickSource::kAllocation ? 0 : 1;
+  const int ticks = IsOfRunningTime(request) ? 1 : 0;
   if (thread.is_busy.exchange(true)) {
     channel.Add(Count::kTicks, ticks);
     return Skip(channel, tap, request, Count::kThreadBusy);
@@ -133,6 +181,8 @@ void TakeSample(ThreadState& thread, Channel& channel,
     if (request.source == TickSource::kClock) {
       TickwellCallOnStack(&job, CaptureWithinBudget,
                           buffers->handler_stack_top);
+    } else if (request.leaves_stack) {
+      TickwellCallOnStack(&job, CaptureNow, buffers->handler_stack_top);
     } else {
       // A runtime's own sampler sets its own pace. It may be on an alternate
       // stack with signals unblocked, which one of them would overwrite if the
@@ -144,6 +194,23 @@ void TakeSample(ThreadState& thread, Channel& channel,
     channel.Add(Count::kThreadUnknown);
   }
   thread.is_busy.store(false, std::memory_order_release);
+}
+
+void TakeSampleInCall(ThreadState& thread, Channel& channel,
+                      SampleRequest request) {
+  constexpr uintptr_t kNeededStackBytes = 96 << 10;  // Walkers may use 64 KB.
+  const uintptr_t sp = request.registers.sp;
+  if (thread.native_stack.Contains(sp) &&
+      sp - thread.native_stack.start >= kNeededStackBytes)
+    return TakeSample(thread, channel, request);
+  // A handler of the host's must not find its thread on our stack.
+  sigset_t all;
+  sigset_t earlier;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &earlier);
+  request.leaves_stack = true;
+  TakeSample(thread, channel, request);
+  pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
 }
 
 void ReachSafepoint(ThreadState& thread, const StackView& stack) {

@@ -35,11 +35,7 @@ void StackCapture::AddStacks(const StackView* innermost) {
   innermost_ = innermost;
   for (const StackView* stack = innermost; stack; stack = stack->outer) {
     if (__atomic_load_n(&stack->is_orphan, __ATOMIC_RELAXED)) continue;
-    AddShadow(*stack);
-    AddWalked(*stack);
-    if (__atomic_load_n(&stack->has_labels, __ATOMIC_RELAXED)) {
-      AddLabelOwner({LabelOwner::kStack, stack->serial});
-    }
+    AddStack(*stack);
     if (native_walk_.depth != 0 &&
         stack->fiber.Contains(buffers_.unwound[native_walk_.depth - 1].sp)) {
       beyond_fiber_ = true;
@@ -50,6 +46,13 @@ void StackCapture::AddStacks(const StackView* innermost) {
     while (stack != nullptr && stack->vm != walker.vm) stack = stack->outer;
     if (stack == nullptr) AddWalked(walker);
   });
+}
+
+void StackCapture::AddStack(const StackView& stack) {
+  AddShadow(stack);
+  AddWalked(stack);
+  if (__atomic_load_n(&stack.has_labels, __ATOMIC_RELAXED))
+    AddLabelOwner({LabelOwner::kStack, stack.serial});
 }
 
 void StackCapture::AddShadow(const StackView& stack) {

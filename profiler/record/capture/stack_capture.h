@@ -31,6 +31,8 @@ class StackCapture : public tw_walk {
   }
   // `innermost` may be null. Also runs the walkers of every thread.
   SIGNAL_SAFE void AddStacks(const StackView* innermost);
+  // Its frames and its labels, and nothing of the stacks around it.
+  SIGNAL_SAFE void AddStack(const StackView& stack);
   SIGNAL_SAFE void AddWalked(const StackView& stack);
   // The tick is valid until the buffers are next used.
   SIGNAL_SAFE CapturedTick Finish(TickHeader header);

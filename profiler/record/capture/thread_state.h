@@ -57,6 +57,8 @@ struct ThreadState {
 
   bool has_exited = false;  // Under the ThreadTable's lock.
   uint32_t slot = 0;
+  // Of short waits for locks, for each kind of tick that is about one.
+  std::array<int64_t, 4> unsampled_lock_ns = {};
   std::array<Tap, kClockOwners> taps;
 };
 

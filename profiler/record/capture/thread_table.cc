@@ -206,6 +206,7 @@ void ThreadTable::KeepOnlyThisThreadAfterFork() {
 ThreadState* ThreadTable::Add(pid_t tid) {
   ThreadState* thread = MakeThreadState(tid, ++last_serial_);
   if (thread != nullptr && tid == getpid()) thread->native_stack = MainStack();
+  ++version_;
   changed_ = true;
   return thread;
 }
@@ -232,7 +233,7 @@ void ThreadTable::Arm(ThreadState& thread, ChannelId id) {
                             board ? PeriodsOn(*board) : sampling->periods,
                             Index(id)));
   if (armed) {
-    channel.Send(RecordKind::kThreadStart, {thread.key});
+    channel.Send(RecordKind::kThreadStart, ThreadRecord{thread.key});
   } else if (ThreadExists(thread.tid())) {
     channel.Add(Count::kThreadsUnsampled);
   }
@@ -241,6 +242,7 @@ void ThreadTable::Arm(ThreadState& thread, ChannelId id) {
 void ThreadTable::End(ThreadState& thread, const ThreadRecord& record) {
   ListThreadAs(thread, 0);
   thread.has_exited = true;
+  ++version_;
   last_exited_[++exit_count_ % last_exited_.size()] = thread.tid();
   for (const ChannelId id : kChannelIds) {
     Tap& tap = thread.tap(id);

@@ -57,6 +57,8 @@ class ThreadTable {
   // `doubts_main` allows for a main thread that has left by a bare system call.
   bool AnyHostThreadRemains(std::span<const pid_t> ours, bool doubts_main);
   std::vector<ListedThread> List();
+  // Changes whenever that list would.
+  uint64_t version() const { return version_; }
 
   // For the host's own profiles; `tickwell record` owns its events.
   void OfferPerf(bool may_open);
@@ -84,6 +86,7 @@ class ThreadTable {
   std::array<std::optional<Sampling>, kClockOwners> samplings_;
   std::array<Spares, kClockOwners> spares_;
   uint64_t last_serial_ = 0;
+  std::atomic<uint64_t> version_ = 0;
   bool changed_ = false;
   // The kernel lists a thread for a while after it has unregistered.
   std::array<pid_t, 64> last_exited_ = {};

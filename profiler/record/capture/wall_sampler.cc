@@ -16,34 +16,58 @@ int64_t CpuTimeOf(const ListedThread& thread) {
 
 }  // namespace
 
-WallSampler::WallSampler(Channel& channel, uint32_t max_depth)
-    : channel_(channel), buffers_(SampleBuffers::Create(max_depth)) {
+WallSampler::WallSampler(Channel& channel, uint32_t max_depth, Vms vms)
+    : channel_(channel), vms_(vms), buffers_(SampleBuffers::Create(max_depth)) {
   if (buffers_ == nullptr) throw std::bad_alloc();
 }
 
-void WallSampler::Poll(const ListedThread& thread, const VmTable& vms,
-                       int64_t period_ns) {
-  const int64_t cpu_ns = CpuTimeOf(thread);
-  if (cpu_ns < 0) return;
-  const int64_t now_ns = NowNs();
-  Watch& watch =
-      watches_
-          .try_emplace(thread.key.serial, Watch{{thread.key, now_ns, cpu_ns}})
-          .first->second;
-  watch.was_polled = true;
-  watch.time.Poll(
-      now_ns, cpu_ns, period_ns, thread.state->api.vm_state,
-      [&] { return Look(thread, vms, cpu_ns); },
-      [&](const CapturedTick& tick) {
-        const bool is_sent = channel_.Send(tick);
-        if (!is_sent) buffers_->notes->Forget();
-        return is_sent;
-      });
+void WallSampler::PollThreads(int64_t period_ns, bool is_last) {
+  period_ns_ = period_ns;
+  if (const uint64_t version = ThreadTable::Get().version();
+      listed_version_ != version) {
+    ListThreads();
+    listed_version_ = version;
+  }
+  rounds_.Run(watches_, *this, is_last);
 }
 
-void WallSampler::EndRound() {
-  erase_if(watches_, [](const auto& row) { return !row.second.was_polled; });
-  for (auto& [serial, watch] : watches_) watch.was_polled = false;
+void WallSampler::ListThreads() {
+  Set<uint64_t, "listed threads"> listed;
+  for (const ListedThread& thread : ThreadTable::Get().List()) {
+    listed.insert(thread.key.serial);
+    if (watches_.contains(thread.key.serial)) continue;
+    if (const int64_t cpu_ns = CpuTimeOf(thread); cpu_ns >= 0)
+      watches_.try_emplace(thread.key.serial,
+                           Watch{thread, {thread.key, NowNs(), cpu_ns}});
+  }
+  erase_if(watches_,
+           [&](const auto& row) { return !listed.contains(row.first); });
+}
+
+int64_t WallSampler::ReadCpuNs(const Watch& watch) {
+  return CpuTimeOf(watch.thread);
+}
+
+int64_t WallSampler::ReadProcessCpuNs() {
+  const int64_t own_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID);
+  return ReadClock(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
+}
+
+void WallSampler::Poll(Watch& watch) {
+  const std::lock_guard outer(vms_.outer_mutex);
+  const std::lock_guard inner(vms_.inner_mutex);
+  const int64_t cpu_ns = ReadCpuNs(watch);
+  if (cpu_ns < 0) return;
+  watch.off_cpu.Poll(
+      NowNs(), cpu_ns, period_ns_, watch.thread.state->api.vm_state,
+      [&] { return Look(watch.thread, vms_.table, cpu_ns); },
+      [&](const CapturedTick& tick) { return Send(watch, tick); });
+}
+
+bool WallSampler::Send(const Watch&, const CapturedTick& tick) {
+  const bool is_sent = channel_.Send(tick);
+  if (!is_sent) buffers_->notes->Forget();
+  return is_sent;
 }
 
 std::optional<CapturedTick> WallSampler::Look(const ListedThread& thread,
@@ -57,10 +81,10 @@ std::optional<CapturedTick> WallSampler::Look(const ListedThread& thread,
   SharedCounts counts;
   CapturedTick tick;
   if (position.pc == 0) {
-    static const TickFrame kUnreadable = RemarkFrame(Remark::kBlocked, 0);
     counts.Add(Count::kBlockedUnreadable);
-    tick = {{.vm_state = vm_state, .source = TickSource::kBlocked},
-            {&kUnreadable, 1}};
+    tick = {{.vm_state = vm_state,
+             .source = TickSource::kBlocked,
+             .wait = position.wait}};
   } else {
     unwind::SafeReader reader(buffers_->page_copies);
     StackCapture capture({.occasion = TW_WALK_BLOCKED_THREAD,
@@ -71,7 +95,8 @@ std::optional<CapturedTick> WallSampler::Look(const ListedThread& thread,
                                           *buffers_->walk_memory,
                                           buffers_->unwound));
     capture.AddStacks(CopyStacks(*thread.state, vms, reader));
-    tick = capture.Finish({.source = TickSource::kBlocked});
+    tick =
+        capture.Finish({.source = TickSource::kBlocked, .wait = position.wait});
   }
   // What was read of a thread that has since run may be torn.
   if (CpuTimeOf(thread) != cpu_ns) {

@@ -6,6 +6,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "profiler/record/stream/events.h"
@@ -14,6 +15,13 @@ namespace tickwell {
 
 // One file at one address in the host.
 struct HostModule {
+  // Whether it is one of our adapters or preloaded files.
+  bool is_helper() const {
+    return std::string_view(path)
+        .substr(path.rfind('/') + 1)
+        .starts_with(preload::kHelperLibraryPrefix);
+  }
+
   uint32_t index = 0;
   bool is_permanent = false;  // Otherwise its addresses carry its index.
   uintptr_t bias = 0;

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -127,9 +128,15 @@ ThreadPosition ParseThreadPosition(const std::string& text) {
   if (pc_at == std::string::npos || pc_at == 0) return {};
   const size_t sp_at = text.rfind(' ', pc_at - 1);
   if (sp_at == std::string::npos) return {};
+  char* next = nullptr;
+  const long call = std::strtol(text.c_str(), &next, 10);
+  std::array<uint64_t, 6> arguments = {};
+  for (uint64_t& argument : arguments)
+    argument = std::strtoull(next, &next, 16);
   return {.state = ThreadPosition::kBlocked,
           .sp = std::strtoull(&text[sp_at], nullptr, 16),
-          .pc = std::strtoull(&text[pc_at], nullptr, 16)};
+          .pc = std::strtoull(&text[pc_at], nullptr, 16),
+          .wait = WaitInCall(call, arguments)};
 }
 
 bool UseOwnDescriptors(std::span<const int> kept) {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "profiler/base/signal_safe.h"
+#include "profiler/record/os/wait.h"
 #include "profiler/unwind/safe_reader.h"
 
 namespace tickwell {
@@ -73,6 +74,7 @@ struct ThreadPosition {
   enum { kRunnable, kBlocked, kUnknown } state = kUnknown;
   uintptr_t sp = 0;
   uintptr_t pc = 0;
+  Wait wait = Wait::kUnknown;
 };
 ThreadPosition ReadThreadPosition(pid_t tid);
 // From the text of a thread's `syscall` file.

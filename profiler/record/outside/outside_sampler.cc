@@ -290,6 +290,7 @@ void OutsideSampler::PollUntilStopped() {
     is_last = is_stopping_;
     const int64_t start_ns = NowNs();
     const int64_t cpu_before_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID);
+    int64_t due_ns = INT64_MAX;
     try {
       std::unique_lock lock(mutex_);
       const auto entries = entries_;
@@ -301,7 +302,8 @@ void OutsideSampler::PollUntilStopped() {
           entry->poller.Rest();
         } else if (!target.code().is_gone()) {
           target.code().RefreshIfDue();
-          entry->poller.Poll(is_last);
+          entry->poller.PollThreads(is_last);
+          due_ns = std::min(due_ns, entry->poller.next_round_ns());
         }
       }
     } catch (const std::bad_alloc&) {
@@ -312,8 +314,9 @@ void OutsideSampler::PollUntilStopped() {
             ? 0
             : ReadClock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
     const int64_t gap_ns =
-        std::max(polls_often && is_on_ ? options_.period_ns : kIdlePollGapNs,
-                 std::min(kPollingShare * cost_ns, 4 * kIdlePollGapNs));
+        std::max({polls_often && is_on_ ? options_.period_ns : kIdlePollGapNs,
+                  std::min(kPollingShare * cost_ns, 4 * kIdlePollGapNs),
+                  due_ns != INT64_MAX ? due_ns - start_ns : 0});
     const timespec timeout =
         ToTimespec(std::max<int64_t>(0, start_ns + gap_ns - NowNs()));
     ppoll(&stop, 1, &timeout, nullptr);

@@ -103,6 +103,7 @@ std::shared_ptr<TargetThread> Target::Thread(pid_t tid,
   std::shared_ptr<TargetThread>& thread = threads_[tid];
   if (thread != nullptr && (!key || key->serial == thread->key.serial))
     return thread;
+  ++threads_version_;
   thread = std::make_shared<TargetThread>();
   thread->tid = tid;
   thread->first_seen_ns = NowNs();
@@ -124,6 +125,7 @@ void Target::EndThread(pid_t tid) {
   constexpr int64_t kShortLifeNs = 200 * kMillisecondNs;
   const std::lock_guard lock(threads_mutex_);
   const auto ended = threads_.extract(tid);
+  ++threads_version_;
   if (!ended || has_own_capture_) return;
   const TargetThread& thread = *ended.mapped();
   ThreadRecord record = {thread.key};
@@ -138,6 +140,7 @@ void Target::EndOwnThread(ThreadKey key) {
   const auto found = threads_.find(static_cast<pid_t>(key.tid));
   if (found != threads_.end() && found->second->key.serial == key.serial)
     threads_.erase(found);
+  ++threads_version_;
 }
 
 std::vector<std::shared_ptr<TargetThread>> Target::Threads() const {

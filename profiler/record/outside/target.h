@@ -73,6 +73,8 @@ class Target {
   void EndThread(pid_t tid);
   void EndOwnThread(ThreadKey key);
   std::vector<std::shared_ptr<TargetThread>> Threads() const;
+  // Changes whenever that list would.
+  uint64_t threads_version() const { return threads_version_; }
 
   // The tick is valid until that walker's next. Give it to Send or to Discard.
   // `counts` gets what the walk has cut or missed.
@@ -103,6 +105,7 @@ class Target {
   mutable std::mutex threads_mutex_;
   std::map<pid_t, std::shared_ptr<TargetThread>> threads_;
   uint64_t last_serial_ = 0;
+  std::atomic<uint64_t> threads_version_ = 0;
 };
 
 }  // namespace tickwell

@@ -16,7 +16,7 @@ constexpr int kTriesAtATornStack = 8;
 // The time of a running thread is brought up to date only at the kernel's
 // ticks. So a nanosecond is added for each time that it has started to run,
 // which shows at once. Negative once the thread has ended.
-int64_t ReadCpuNs(const Descriptor& usage) {
+int64_t CpuNsIn(const Descriptor& usage) {
   char text[96] = {};
   long cpu_ns = 0;
   long starts = 0;
@@ -27,23 +27,28 @@ int64_t ReadCpuNs(const Descriptor& usage) {
 
 }  // namespace
 
-void ThreadPoller::Poll(bool is_last) {
+void ThreadPoller::PollThreads(bool is_last) {
   const int64_t now_ns = NowNs();
-  if (target_.has_own_capture() || now_ns >= next_listing_ns_) {
+  const uint64_t version = target_.threads_version();
+  if (target_.has_own_capture()
+          ? listed_version_ != version
+          : may_have_new_threads_ && now_ns >= next_listing_ns_) {
     ListThreads();
+    listed_version_ = version;
+    may_have_new_threads_ = !settings_.reads_blocked;
     next_listing_ns_ =
         now_ns + std::max(kShortestListingGapNs, 50 * (NowNs() - now_ns));
   }
-  const bool checks_system_time = settings_.counts_system_time &&
-                                  (is_last || now_ns >= next_system_check_ns_);
-  if (checks_system_time) next_system_check_ns_ = now_ns + kSystemCheckGapNs;
-  if (!checks_system_time && !settings_.reads_blocked &&
+  checks_system_time_ = settings_.counts_system_time &&
+                        (is_last || now_ns >= next_system_check_ns_);
+  if (checks_system_time_) next_system_check_ns_ = now_ns + kSystemCheckGapNs;
+  if (!checks_system_time_ && !settings_.reads_blocked &&
       !settings_.reads_running)
     return;
-  for (auto row = watches_.begin(); row != watches_.end();) {
-    row = Poll(row->second, checks_system_time) ? std::next(row)
-                                                : watches_.erase(row);
-  }
+  may_have_new_threads_ |= rounds_.Run(watches_, *this, is_last);
+  if (std::exchange(has_ended_threads_, false))
+    std::erase_if(watches_,
+                  [](const auto& row) { return row.second.has_ended; });
 }
 
 void ThreadPoller::ListThreads() {
@@ -65,7 +70,7 @@ void ThreadPoller::ListThreads() {
     Descriptor usage(open(
         fmt::format("/proc/{}/task/{}/schedstat", pid, thread->tid).c_str(),
         O_RDONLY | O_CLOEXEC));
-    const int64_t cpu_ns = ReadCpuNs(usage);
+    const int64_t cpu_ns = CpuNsIn(usage);
     if (cpu_ns < 0) {
       if (target_.has_own_capture()) target_.EndThread(thread->tid);
       continue;
@@ -82,28 +87,38 @@ void ThreadPoller::ListThreads() {
   }
 }
 
-bool ThreadPoller::Poll(Watch& watch, bool checks_system_time) {
-  TargetThread& thread = *watch.thread;
-  if (settings_.wants_one_tick_each && thread.first_sighting.load())
-    return true;
-  const int64_t cpu_ns = ReadCpuNs(watch.usage);
-  if (cpu_ns < 0) return false;
-  if (checks_system_time &&
+int64_t ThreadPoller::ReadCpuNs(const Watch& watch) {
+  return CpuNsIn(watch.usage);
+}
+
+int64_t ThreadPoller::ReadProcessCpuNs() const {
+  return ReadClock(ProcessCpuClock(target_.pid()));
+}
+
+void ThreadPoller::Poll(Watch& watch) {
+  if (settings_.wants_one_tick_each && watch.thread->first_sighting.load())
+    return;
+  const int64_t cpu_ns = ReadCpuNs(watch);
+  if (cpu_ns < 0) {
+    watch.has_ended = has_ended_threads_ = true;
+    return;
+  }
+  if (checks_system_time_ &&
       std::exchange(watch.cpu_at_system_check_ns, cpu_ns) != cpu_ns)
     PaySystemTime(watch);
   if (settings_.reads_running) SampleRunning(watch, cpu_ns);
-  if (!settings_.reads_blocked) return true;
+  if (!settings_.reads_blocked) return;
   watch.off_cpu.Poll(
       NowNs(), cpu_ns, settings_.period_ns, TW_STATE_OTHER,
       [&] { return LookAtBlocked(watch, cpu_ns); },
-      [&](const CapturedTick& tick) {
-        if (tick.header.source == TickSource::kBlocked)
-          thread.NoteSighting(TickSource::kBlocked);
-        return (settings_.wants_one_tick_each &&
-                tick.header.source != TickSource::kBlocked) ||
-               target_.Send(settings_.walker, thread, tick);
-      });
-  return true;
+      [&](const CapturedTick& tick) { return Send(watch, tick); });
+}
+
+bool ThreadPoller::Send(Watch& watch, const CapturedTick& tick) {
+  const bool is_new = tick.header.source == TickSource::kBlocked;
+  if (is_new) watch.thread->NoteSighting(TickSource::kBlocked);
+  return (settings_.wants_one_tick_each && !is_new) ||
+         target_.Send(settings_.walker, *watch.thread, tick);
 }
 
 ThreadPosition ThreadPoller::PositionOf(const TargetThread& thread) const {
@@ -119,16 +134,17 @@ std::optional<CapturedTick> ThreadPoller::LookAtBlocked(Watch& watch,
   counts[Count::kBlockedUnreadable] = 1;
   CapturedTick tick =
       position.pc == 0
-          ? Target::TickOf(Remark::kBlocked)
+          ? CapturedTick()
           : target_.Walk(settings_.walker, *watch.thread,
                          {.pc = position.pc, .sp = position.sp}, counts);
   // What was read of a thread that has since run may be torn.
-  if (ReadCpuNs(watch.usage) != cpu_ns || target_.code().is_gone()) {
+  if (ReadCpuNs(watch) != cpu_ns || target_.code().is_gone()) {
     target_.Discard(settings_.walker, tick);
     return std::nullopt;
   }
   target_.stream().header().counts.Add(counts);
   tick.header.source = TickSource::kBlocked;
+  tick.header.wait = position.wait;
   return tick;
 }
 
@@ -159,19 +175,20 @@ void ThreadPoller::SampleRunning(Watch& watch, int64_t cpu_ns) {
       settings_.period_ns, owed_ns - kMostOwedPeriods * settings_.period_ns);
   watch.paid_cpu_ns += weight_ns;
   thread.NoteSighting(TickSource::kClock);
-  Send(thread, tick, weight_ns, counts);
+  SendRunning(thread, tick, weight_ns, counts);
 }
 
 void ThreadPoller::PaySystemTime(Watch& watch) {
   const std::optional<ProcessStat> stat =
       ReadThreadStat(target_.pid(), watch.thread->tid);
   if (!stat || stat->system_ns <= watch.paid_system_ns) return;
-  Send(*watch.thread, Target::TickOf(Remark::kSystemTime),
-       stat->system_ns - std::exchange(watch.paid_system_ns, stat->system_ns));
+  SendRunning(
+      *watch.thread, Target::TickOf(Remark::kSystemTime),
+      stat->system_ns - std::exchange(watch.paid_system_ns, stat->system_ns));
 }
 
-void ThreadPoller::Send(TargetThread& thread, CapturedTick tick,
-                        int64_t weight_ns, const Counts& counts) {
+void ThreadPoller::SendRunning(TargetThread& thread, CapturedTick tick,
+                               int64_t weight_ns, const Counts& counts) {
   tick.header.time_ns = NowNs();
   tick.header.weight_ns = weight_ns;
   target_.Send(settings_.walker, thread, tick, counts);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profiler/record/capture/off_cpu_watch.h"
+#include "profiler/record/capture/poll_rounds.h"
 #include "profiler/record/os/linux_system.h"
 #include "profiler/record/outside/target.h"
 
@@ -25,11 +26,20 @@ class ThreadPoller {
   ThreadPoller(Target& target, const PollSettings& settings)
       : target_(target), settings_(settings) {}
 
-  void Poll(bool is_last);
+  void PollThreads(bool is_last);
+  // Before this, a poll would do nothing.
+  int64_t next_round_ns() const { return rounds_.next_round_ns(); }
   // The next poll starts every count anew.
-  void Rest() { watches_.clear(); }
+  void Rest() {
+    watches_.clear();
+    rounds_ = {};
+    listed_version_.reset();
+    may_have_new_threads_ = true;
+  }
 
  private:
+  friend class PollRounds;
+
   struct Watch {
     std::shared_ptr<TargetThread> thread;
     Descriptor usage;
@@ -37,21 +47,29 @@ class ThreadPoller {
     int64_t paid_cpu_ns = 0;
     int64_t paid_system_ns = 0;
     int64_t cpu_at_system_check_ns = 0;
+    bool has_ended = false;
   };
 
   void ListThreads();
-  // Returns false if the thread has ended.
-  bool Poll(Watch& watch, bool checks_system_time);
+  static int64_t ReadCpuNs(const Watch& watch);
+  int64_t ReadProcessCpuNs() const;
+  void Poll(Watch& watch);
+  bool Send(Watch& watch, const CapturedTick& tick);
   ThreadPosition PositionOf(const TargetThread& thread) const;
   std::optional<CapturedTick> LookAtBlocked(Watch& watch, int64_t cpu_ns);
   void SampleRunning(Watch& watch, int64_t cpu_ns);
   void PaySystemTime(Watch& watch);
-  void Send(TargetThread& thread, CapturedTick tick, int64_t weight_ns,
-            const Counts& counts = {});
+  void SendRunning(TargetThread& thread, CapturedTick tick, int64_t weight_ns,
+                   const Counts& counts = {});
 
   Target& target_;
   const PollSettings settings_;
   std::map<pid_t, Watch> watches_;
+  PollRounds rounds_;
+  std::optional<uint64_t> listed_version_;
+  bool may_have_new_threads_ = true;
+  bool checks_system_time_ = false;
+  bool has_ended_threads_ = false;
   int64_t next_listing_ns_ = 0;
   int64_t next_system_check_ns_ = 0;
 };

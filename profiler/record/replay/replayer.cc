@@ -11,6 +11,7 @@ namespace {
 
 constexpr int64_t kSafepointPatienceNs = 2 * kSecondNs;
 constexpr size_t kRowsBetweenMemoryChecks = 512;
+constexpr int64_t kTaskPaymentGapNs = kSecondNs;
 
 }  // namespace
 
@@ -18,15 +19,28 @@ Replayer::Replayer(HostAccess& host)
     : host_(host),
       registry_(host),
       safepoints_(registry_, counts_,
-                  [this](const Tick& tick) { AddToSessions(tick); }),
+                  [this](const Tick& tick) { AddTick(tick); }),
       threads_(host,
                [this](const ThreadIdentity& thread) {
                  for (Session* session : sessions_) session->Rename(thread);
                }),
+      tasks_(registry_, counts_,
+             [this](const Tick& tick) { AddToSessions(tick); }),
       vm_states_(std::begin(kStandardVmStates), std::end(kStandardVmStates)) {}
 
 std::unique_ptr<Session> Replayer::MakeSession(SessionOptions options) {
   return std::make_unique<Session>(std::move(options), registry_, vm_states_);
+}
+
+void Replayer::AddSession(Session* session) {
+  if (sessions_.empty())
+    tasks_.SkipUntil(session->options().recording.start_monotonic_ns);
+  sessions_.push_back(session);
+}
+
+void Replayer::PayTasksUntil(int64_t time_ns) {
+  next_task_payment_ns_ = time_ns + kTaskPaymentGapNs;
+  CountingOutOfMemory(counts_, [&] { tasks_.PayUntil(time_ns); });
 }
 
 size_t Replayer::Replay(RingReader& reader) {
@@ -46,6 +60,11 @@ size_t Replayer::Replay(RingReader& reader) {
 void Replayer::Settle(SharedCounts& counts, bool is_final) {
   safepoints_.GiveUpBefore(is_final ? INT64_MAX
                                     : NowNs() - kSafepointPatienceNs);
+  if (const int64_t now_ns = NowNs();
+      now_ns >= next_task_payment_ns_ + kTaskPaymentGapNs) {
+    // Later changes may have yet to be read.
+    PayTasksUntil(now_ns - kTaskPaymentGapNs);
+  }
   CountingOutOfMemory(counts_, [&] {
     if (is_final) threads_.RefreshNames();
     CheckMemoryAfter(kRowsBetweenMemoryChecks);
@@ -63,6 +82,7 @@ void Replayer::Settle(SharedCounts& counts, bool is_final) {
 void Replayer::ForgetTicks() {
   safepoints_.GiveUpBefore(INT64_MAX);
   threads_.ForgetSampledThreads();
+  tasks_.Clear();
   counts_ = {};
 }
 
@@ -100,6 +120,19 @@ bool Replayer::Apply(const RingRecord& record) {
       }
       return thread.has_value();
     }
+    case RecordKind::kBlockFreed: {
+      const auto serial = ReadFixed<uint64_t>(record.payload);
+      if (serial) ApplyOne(VmId::kNone, FreeBlock{*serial});
+      return serial.has_value();
+    }
+    case RecordKind::kRemap: {
+      const auto change = ReadFixed<RemapRecord>(record.payload);
+      if (!change) return false;
+      for (Session* session : sessions_) session->heap().Remap(*change);
+      return true;
+    }
+    case RecordKind::kTask:
+      return ApplyTask(record.payload);
     case RecordKind::kEventsLost:
       registry_.ForgetDefinitions();
       labels_ = {};
@@ -131,10 +164,20 @@ bool Replayer::ApplyModule(std::span<const std::byte> payload) {
   return true;
 }
 
+bool Replayer::ApplyTask(std::span<const std::byte> payload) {
+  const auto record = ReadFixed<TaskRecord>(payload);
+  if (!record || record->change > TaskRecord::Change::kEnd ||
+      record->time_ns < 0 || record->time_ns > kLatestTimeNs)
+    return false;
+  tasks_.Apply(*record);
+  return true;
+}
+
 void Replayer::EndThread(const ThreadRecord& record) {
   const uint64_t serial = record.thread.serial;
   host_.OnThreadEnd(record.thread);
   safepoints_.GiveUpOn(serial);
+  tasks_.EndThread(serial);
   threads_.End(serial,
                {record.name, strnlen(record.name, sizeof(record.name))});
   for (Session* session : sessions_) session->ForgetThread(serial);
@@ -150,14 +193,36 @@ void Replayer::ApplyTick(Tick tick) {
   if (header.source == TickSource::kSafepoint) {
     if (!sessions_.empty())
       safepoints_.Complete(tick, sessions_[0]->options().max_depth);
+  } else if (header.source == TickSource::kTaskSuspension) {
+    tasks_.Suspend(tick);
   } else if (header.safepoint_stack != 0) {
     safepoints_.Hold(tick);
   } else {
     if (header.source == TickSource::kBlocked) threads_.KeepBlocked(tick);
     if (header.source == TickSource::kStillBlocked)
       threads_.RecallBlocked(tick);
-    AddToSessions(tick);
+    if (header.source == TickSource::kAllocation) DropOwnLeaves(tick);
+    AddTick(tick);
   }
+}
+
+// An adapter that reports a block has not asked for it.
+void Replayer::DropOwnLeaves(Tick& tick) const {
+  while (tick.frames.size() > 1 &&
+         tick.frames[0].kind <= FrameKind::kFoldedNative) {
+    const HostModule* module =
+        registry_.FindModule(unwind::CodeAddress{tick.frames[0].value});
+    if (module == nullptr || !module->is_helper()) return;
+    tick.frames = tick.frames.subspan(1);
+  }
+}
+
+void Replayer::AddTick(const Tick& tick) {
+  AddToSessions(tick);
+  const TickSource source = tick.header.source;
+  if (source == TickSource::kClock || source == TickSource::kBlocked ||
+      source == TickSource::kStillBlocked)
+    tasks_.Sight(tick);
 }
 
 void Replayer::Apply(Event event) {
@@ -198,7 +263,7 @@ void Replayer::ApplyOne(VmId, const AddMarker& event) {
 }
 
 void Replayer::ApplyOne(VmId, const FreeBlock& event) {
-  for (Session* session : sessions_) session->FreeBlock(event.serial);
+  for (Session* session : sessions_) session->heap().Free(event.serial);
 }
 
 void Replayer::ApplyOne(VmId, const AddWarning& event) {

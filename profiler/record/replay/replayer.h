@@ -10,6 +10,7 @@
 
 #include "profiler/record/replay/label_book.h"
 #include "profiler/record/replay/safepoint_queue.h"
+#include "profiler/record/replay/task_book.h"
 #include "profiler/record/replay/thread_book.h"
 #include "profiler/record/stream/ring_reader.h"
 #include "profiler/record/stream/stream.h"
@@ -23,7 +24,7 @@ class Replayer {
 
   // The replayer must outlive it.
   std::unique_ptr<Session> MakeSession(SessionOptions options);
-  void AddSession(Session* session) { sessions_.push_back(session); }
+  void AddSession(Session* session);
   void RemoveSession(Session* session) { std::erase(sessions_, session); }
   // For all sessions together.
   void LimitMemory(size_t bytes) { memory_limit_bytes_ = bytes; }
@@ -38,6 +39,11 @@ class Replayer {
   // too long for a safepoint. `is_final` releases all of those, and reads
   // names.
   void Settle(SharedCounts& counts, bool is_final = false);
+  // Hands the sessions the time of the tasks that are still suspended. Settle
+  // does so only now and then.
+  void PayTasksUntil(int64_t time_ns);
+  // For when the process has stopped reporting them.
+  void ForgetTasks() { tasks_.Clear(); }
   // For when the last session has gone.
   void ForgetTicks();
 
@@ -52,6 +58,7 @@ class Replayer {
   // Returns false for damage.
   bool Apply(const RingRecord& record);
   bool ApplyModule(std::span<const std::byte> payload);
+  bool ApplyTask(std::span<const std::byte> payload);
   void EndThread(const ThreadRecord& record);
   void ApplyTick(Tick tick);
   void ApplyOne(VmId vm, CodeEvent& event);
@@ -63,6 +70,8 @@ class Replayer {
   void ApplyOne(VmId vm, const AddWarning& event);
   void ApplyOne(VmId vm, const LogCode& event);
   void ApplyOne(VmId vm, const DeoptimizeCode& event);
+  void DropOwnLeaves(Tick& tick) const;
+  void AddTick(const Tick& tick);
   void AddToSessions(Tick tick);
   // `rows` is the most that the last piece of work can have added.
   void CheckMemoryAfter(size_t rows);
@@ -73,12 +82,14 @@ class Replayer {
   SafepointQueue safepoints_;
   LabelBook labels_;
   ThreadBook threads_;
+  TaskBook tasks_;
   VmStateNames vm_states_;
   std::vector<Session*> sessions_;
   size_t memory_limit_bytes_ = SIZE_MAX;
   size_t rows_since_check_ = 0;
   int64_t distrusted_until_ns_ = -1;
   int64_t sampled_cpu_ns_ = 0;
+  int64_t next_task_payment_ns_ = 0;
 };
 
 }  // namespace tickwell

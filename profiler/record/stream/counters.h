@@ -42,6 +42,8 @@ enum class Count : uint8_t {
   kEventsDropped,
   kDamagedRecords,
   kStrangers,
+  kBlocksUntracked,
+  kBytesLeftToRuntime,
   kUnsampledCpuNs,
 };
 inline constexpr size_t kCountKinds = Index(Count::kUnsampledCpuNs) + 1;

@@ -26,6 +26,9 @@ enum class RecordKind : uint32_t {
   kThreadStart,
   kThreadEnd,
   kEventsLost,  // What earlier events said may no longer be true.
+  kBlockFreed,  // A SampledBlock's serial.
+  kRemap,
+  kTask,
   // A record too large for the ring comes in these, and then the rest under its
   // own kind with kEndsPieces. One thread at a time may write such a record.
   kFirstPiece,

@@ -83,9 +83,9 @@ std::string EncodeTick(const CapturedTick& tick) {
 std::optional<Tick> DecodeTick(std::span<const std::byte> payload) {
   const std::optional<TickHeader> header = ReadFixed<TickHeader>(payload);
   if (!header || TickBytes(*header) != payload.size() ||
-      header->source > TickSource::kSafepoint || header->weight_ns < 0 ||
-      header->weight_ns > kMaxTickWeightNs || header->time_ns < 0 ||
-      header->time_ns > kLatestTimeNs) {
+      header->source > TickSource::kSafepoint || header->wait > Wait::kAwait ||
+      header->weight_ns < 0 || header->weight_ns > kMaxTickWeightNs ||
+      header->time_ns < 0 || header->time_ns > kLatestTimeNs) {
     return std::nullopt;
   }
   std::span<const std::byte> rest = payload.subspan(sizeof(TickHeader));

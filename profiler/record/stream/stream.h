@@ -65,6 +65,25 @@ struct ModuleRecord {
   uint8_t build_id[32];
 };
 
+// Anonymous memory that has moved or, if `to_bytes` is zero, is gone.
+struct RemapRecord {
+  uint64_t from;
+  uint64_t from_bytes;
+  uint64_t to;
+  uint64_t to_bytes;
+};
+
+// See tw_task_resume. A suspension has frames, so it is a tick.
+struct TaskRecord {
+  enum class Change : uint64_t { kResume, kAwait, kEnd };
+
+  Change change;
+  uint64_t task;
+  uint64_t other;
+  ThreadKey thread;
+  int64_t time_ns;
+};
+
 // The small records that later ones depend on may use all of the ring.
 template <typename Fixed>
 SIGNAL_SAFE bool PushFixed(const Ring& ring, RecordKind kind,

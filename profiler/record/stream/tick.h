@@ -11,6 +11,7 @@
 
 #include "profiler/base/signal_safe.h"
 #include "profiler/model/ids.h"
+#include "profiler/record/os/wait.h"
 
 namespace tickwell {
 
@@ -29,14 +30,14 @@ enum class FrameKind : uint16_t {
 enum class Remark : uint8_t {
   kTruncated,
   kIncomplete,
-  kBlocked,
-  kWaitingForCpu,
   kUnknown,
   kSystemTime,
   kInexact,
+  // The rest are never among a captured tick's frames.
   kOverLimit,
   kCollectingGarbage,
   kCompiling,
+  kUnseenHolder,
 };
 
 struct RawFrame {
@@ -94,7 +95,13 @@ enum class TickSource : uint8_t {
   kBlocked,
   kStillBlocked,   // It has the frames of the thread's last kBlocked.
   kWaitingForCpu,  // It has no frames.
+  kLockWait,
+  kLockRelease,
+  kLockHandOver,    // It has no frames, and goes to the lock's last release.
+  kLockFoundFree,   // It has no frames, and no release was seen.
+  kTaskSuspension,  // Not a sample: where a task waits from now on.
   kSafepoint,  // Not a sample: the frames that earlier ticks were waiting for.
+  kTask,       // Replay makes these, so no stream has one.
 };
 
 // Over a month, and far from overflowing a sum.
@@ -111,7 +118,11 @@ struct ThreadKey {
 };
 
 struct SampledBlock {
-  uint64_t serial = 0;  // Never reused, unlike its address.
+  // Each marks a serial that is the block's address. Others are never reused.
+  static constexpr uint64_t kMallocBit = uint64_t{1} << 63;
+  static constexpr uint64_t kMapBit = uint64_t{1} << 62;
+
+  uint64_t serial = 0;
   uint64_t bytes = 0;
   uint64_t weight_bytes = 0;  // What it stands for.
 };
@@ -122,12 +133,15 @@ struct TickHeader {
   ThreadKey thread;
   // The stack whose safepoint this tick waits for, or comes from; else 0.
   uint64_t safepoint_stack = 0;
-  SampledBlock block;  // For an allocation.
+  SampledBlock block;    // For an allocation.
+  uint64_t subject = 0;  // The address of a lock or a task.
   uint32_t frame_count = 0;
   uint32_t note_bytes = 0;
   uint32_t vm_state = 0;
   uint16_t label_owner_count = 0;
   TickSource source = TickSource::kClock;
+  // A wait lasted for `weight_ns`, up to `time_ns`.
+  Wait wait = Wait::kNone;
 };
 
 inline constexpr size_t kMaxNoteBytes = 4096;

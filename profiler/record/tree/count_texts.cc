@@ -18,7 +18,7 @@ constexpr CountText kCountTexts[] = {
     {Count::kReadCalls, "read_calls",
      "system calls made to check memory before reading it", false},
     {Count::kRingFull, "ring_full",
-     "samples dropped because the collector fell behind"},
+     "samples dropped because the recorder fell behind"},
     {Count::kThrottled, "throttled",
      "ticks skipped to stay within the overhead limit; their time went to the "
      "next sample"},
@@ -42,7 +42,8 @@ constexpr CountText kCountTexts[] = {
     {Count::kUnnamedFrames, "unnamed_frames",
      "frames whose id the runtime did not name; they show as [unknown]"},
     {Count::kBlockedUnreadable, "blocked_unreadable",
-     "blocked threads whose stack could not be read; they show as [blocked]"},
+     "blocked threads whose stack could not be read; they show only what they "
+     "wait for"},
     {Count::kInexact, "inexact",
      "samples without script frames because the thread ran on while it was "
      "read; they are under [inexact]"},
@@ -51,7 +52,7 @@ constexpr CountText kCountTexts[] = {
     {Count::kThreadsUnsampled, "threads_unsampled",
      "threads not sampled because the system had no timer or memory for them"},
     {Count::kOutOfMemory, "out_of_memory",
-     "times that the collector dropped work for lack of memory"},
+     "times that the recorder dropped work for lack of memory"},
     {Count::kOverLimit, "over_limit",
      "samples whose stack did not fit the memory limit; they are under [over "
      "limit]"},
@@ -67,12 +68,19 @@ constexpr CountText kCountTexts[] = {
      "deoptimizations left out of the list, which holds 1,000 pairs of "
      "function and reason"},
     {Count::kEventsDropped, "events_dropped",
-     "reports of code, labels or markers dropped because the collector fell "
-     "behind; some names may be missing"},
+     "reports of code, labels, markers, tasks or frees dropped because the "
+     "recorder fell behind; some names may be missing"},
     {Count::kDamagedRecords, "damaged_records",
      "records that a process left unfinished or damaged"},
     {Count::kStrangers, "strangers",
      "connections refused because they were not from the command's processes"},
+    {Count::kBlocksUntracked, "blocks_untracked",
+     "sampled blocks that count as freed at once, because too many were live; "
+     "raise --alloc-interval"},
+    {Count::kBytesLeftToRuntime, "bytes_left_to_runtime",
+     "bytes of malloc, new and mmap left out, because the binary that asked "
+     "for them reports its own blocks",
+     false},
     {Count::kUnsampledCpuNs, "unsampled_cpu_ns", "CPU time that no sample saw"},
 };
 static_assert(std::size(kCountTexts) == kCountKinds);

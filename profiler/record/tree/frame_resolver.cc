@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "profiler/model/naming.h"
+#include "profiler/model/waits.h"
 
 namespace tickwell {
 namespace {
@@ -15,9 +16,16 @@ constexpr size_t kMaxInlinedFrames = 1 << 16;
 constexpr size_t kMaxRememberedEntries = 1 << 16;
 
 constexpr const char* kRemarkNames[] = {
-    "[truncated]",         "[incomplete]",  "[blocked]", "[waiting for CPU]",
-    "[unknown]",           "[system time]", "[inexact]", "[over limit]",
-    kGarbageCollectorName, kCompilerName};
+    "[truncated]",         "[incomplete]", "[unknown]",
+    "[system time]",       "[inexact]",    "[over limit]",
+    kGarbageCollectorName, kCompilerName,  "[holder not seen]"};
+
+// By Wait.
+constexpr Category kWaitCategories[] = {Category::kOther,   Category::kRunnable,
+                                        Category::kBlocked, Category::kBlocked,
+                                        Category::kLock,    Category::kSleep,
+                                        Category::kIo,      Category::kChild,
+                                        Category::kGil,     Category::kAwait};
 
 FunctionKind KindOf(CodeTag tag) {
   if (tag == CodeTag::kFunction) return FunctionKind::kScript;
@@ -210,7 +218,7 @@ FrameId FrameResolver::ResolveNative(const RawFrame& raw) {
     frame.module = KnowModule(*module).id;
     frame.address -= module->bias;
     // What it wraps is the host's own call.
-    frame.is_runtime_internal |= module->path.ends_with(preload::kLibraryName);
+    frame.is_runtime_internal |= module->is_helper();
   } else {
     registry_.host().OnUnknownCode();
     frame.function =
@@ -250,15 +258,21 @@ FunctionId FrameResolver::NativeFunction(const HostModule& module,
 }
 
 FrameId FrameResolver::ResolveRemark(Remark remark) {
-  const bool off_cpu =
-      remark == Remark::kBlocked || remark == Remark::kWaitingForCpu;
   return profile_.frames.Intern(
       {.function = profile_.functions.Intern(
            {.name = profile_.strings.Intern(kRemarkNames[Index(remark)]),
             .kind = FunctionKind::kBuiltin}),
-       .category = off_cpu                                ? Category::kIdle
-                   : remark == Remark::kCollectingGarbage ? Category::kGc
-                                                          : Category::kOther});
+       .category = remark == Remark::kCollectingGarbage ? Category::kGc
+                                                        : Category::kOther});
+}
+
+FrameId FrameResolver::FrameOfWait(Wait wait) {
+  std::optional<FrameId>& known = wait_frames_[Index(wait)];
+  if (!known) {
+    known = InternWaitFrame(profile_, kWaitCategories[Index(wait)],
+                            wait == Wait::kFutex ? kFutexWait : "");
+  }
+  return *known;
 }
 
 FunctionId FrameResolver::FunctionOf(const InternedEntry& entry) {

@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -38,6 +39,8 @@ class FrameResolver {
     return Refresh(frame, slot);
   }
 
+  // The frame that ends the stack of such a wait.
+  FrameId FrameOfWait(Wait wait);
   // Starts the load that Resolve would wait for.
   void Prefetch(const RawFrame& frame) { __builtin_prefetch(&SlotOf(frame)); }
 
@@ -140,6 +143,7 @@ class FrameResolver {
   // Lists of frames, each after its length.
   std::vector<FrameId> inlined_ = {FrameId{0}};
   std::vector<SourcePosition> positions_;
+  std::array<std::optional<FrameId>, Index(Wait::kAwait) + 1> wait_frames_;
   // These never go stale, which keeps a miss cheap.
   Map<RawFrame, FrameId, "native frames", RawFrameTraits> native_frames_;
   Map<uint32_t, KnownModule, "native modules"> modules_;

@@ -47,7 +47,8 @@ Sample ProfileBuilder::Intern(Lane& lane, const Tick& tick) {
   const std::optional<RawFrame> state = FrameOfState(tick);
   if (!is_frozen()) {
     lane.last_stack = lane.path.Add(tick.frames, registry_.epoch(), resolver_);
-    return Describe(
+    return EndStack(
+        lane,
         state ? resolver_.Push(lane.last_stack, resolver_.Resolve(*state))
               : lane.last_stack,
         tick);
@@ -59,17 +60,23 @@ Sample ProfileBuilder::Intern(Lane& lane, const Tick& tick) {
   }
   lane.last_stack = stack.value_or(*over_limit_);
   if (stack && state) stack = resolver_.Follow(*stack, *state);
-  return DescribeIfKnown(lane, stack, tick);
+  return EndStack(lane, stack, tick);
 }
 
-Sample ProfileBuilder::InternRemark(const Lane& lane, Remark remark,
-                                    const Tick& tick) {
-  const RawFrame frame = RemarkFrame(remark, 0).raw;
-  return is_frozen() ? DescribeIfKnown(
-                           lane, resolver_.Follow(lane.last_stack, frame), tick)
-                     : Describe(resolver_.Push(lane.last_stack,
-                                               resolver_.Resolve(frame)),
-                                tick);
+Sample ProfileBuilder::InternAtLastStack(const Lane& lane, const Tick& tick) {
+  return EndStack(lane, lane.last_stack, tick);
+}
+
+// Only a frozen profile can lack the stack.
+Sample ProfileBuilder::EndStack(const Lane& lane, std::optional<StackId> stack,
+                                const Tick& tick) {
+  if (stack && tick.header.wait != Wait::kNone) {
+    const FrameId wait = resolver_.FrameOfWait(tick.header.wait);
+    stack = is_frozen() ? profile_.stacks.Find(*stack, wait)
+                        : profile_.stacks.Intern(*stack, wait);
+  }
+  return is_frozen() ? DescribeIfKnown(lane, stack, tick)
+                     : Describe(*stack, tick);
 }
 
 Sample ProfileBuilder::Describe(StackId stack, const Tick& tick) {
@@ -96,7 +103,10 @@ Sample ProfileBuilder::DescribeIfKnown(const Lane& lane,
     if (!options_.keeps_rows || rows_.Has(lane.thread, sample)) return sample;
   }
   ++counts_[Count::kOverLimit];
-  return {.stack = *over_limit_};
+  if (tick.header.wait == Wait::kNone) return {.stack = *over_limit_};
+  // Or the wait would pass for time spent running.
+  return {.stack = profile_.stacks.Intern(
+              *over_limit_, resolver_.FrameOfWait(tick.header.wait))};
 }
 
 StringId ProfileBuilder::NameOfVmState(uint32_t state) {

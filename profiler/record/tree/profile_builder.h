@@ -46,10 +46,12 @@ class ProfileBuilder {
   Lane AddThread(Thread thread);
   void Rename(const Lane& lane, const std::string& name);
 
-  // Each gives a sample without its time. The second has a remark under the
-  // lane's last stack, in place of the tick's frames.
+  // Each gives a sample without its time, which ends in the tick's wait if it
+  // has one. The second has the lane's last stack in place of the tick's
+  // frames.
   Sample Intern(Lane& lane, const Tick& tick);
-  Sample InternRemark(const Lane& lane, Remark remark, const Tick& tick);
+  Sample InternAtLastStack(const Lane& lane, const Tick& tick);
+
   void AddRow(uint32_t thread, const Sample& sample,
               std::span<const double> weights);
   void AddMarker(uint32_t thread, std::string_view name,
@@ -60,6 +62,7 @@ class ProfileBuilder {
   // that says which, or null if there is nothing more to give up.
   const char* Shrink();
   bool is_frozen() const { return over_limit_.has_value(); }
+  bool is_shared(uint32_t thread) const { return thread == over_limit_thread_; }
 
   // If it throws, later updates are of no use.
   ProfileUpdate TakeUpdate();
@@ -71,6 +74,8 @@ class ProfileBuilder {
 
  private:
   Profile WithRows(Profile profile, SampleLog::ByThread&& rows_by_thread) const;
+  Sample EndStack(const Lane& lane, std::optional<StackId> stack,
+                  const Tick& tick);
   Sample Describe(StackId stack, const Tick& tick);
   Sample DescribeIfKnown(const Lane& lane, std::optional<StackId> stack,
                          const Tick& tick);

@@ -13,27 +13,13 @@
 namespace tickwell {
 namespace {
 
-constexpr int64_t kLongestBlockedRowNs = 100'000'000;
+constexpr size_t kMaxRememberedHolders = 4096;
 // A live file repeats the list at each flush.
 constexpr size_t kMaxDeoptimizations = 1000;
 
-// In binary fractions, so that a free cancels its allocation exactly.
-double ObjectsOf(const SampledBlock& block) {
-  constexpr double kSteps = 1024;
-  constexpr double kRounder = 0x1p52;  // Spares the library a need for libm.
-  const double steps =
-      kSteps * block.weight_bytes / std::max<uint64_t>(block.bytes, 1);
-  return (steps + kRounder - kRounder) / kSteps;
-}
-
-std::vector<WeightType> WeightTypesOf(const SessionOptions& options) {
-  if (options.source != TickSource::kAllocation) {
-    return {{options.wall ? "wall" : "cpu", "nanoseconds"}};
-  }
-  return {{"alloc_space", "bytes"},
-          {"inuse_space", "bytes"},
-          {"alloc_objects", "count"},
-          {"inuse_objects", "count"}};
+// A wait's row is at its start.
+int64_t TimeOfRow(const TickHeader& tick) {
+  return tick.time_ns - (tick.wait != Wait::kNone ? tick.weight_ns : 0);
 }
 
 }  // namespace
@@ -46,9 +32,11 @@ Session::Session(SessionOptions options, CodeRegistry& registry,
       builder_(registry, vm_states, counts_,
                {options_.keep_samples, options_.logs_updates,
                 options_.memory_limit_bytes / 4}),
+      types_(options_.modes),
       warnings_(options_.recording.warnings) {
   builder_.recording() = options_.recording;
-  builder_.weight_types() = WeightTypesOf(options_);
+  builder_.recording().mode = NameOfModes(options_.modes);
+  builder_.weight_types() = types_.types();
 }
 
 std::unique_ptr<Session> Session::MakeSuccessor(int64_t now_ns) const {
@@ -62,96 +50,134 @@ std::unique_ptr<Session> Session::MakeSuccessor(int64_t now_ns) const {
 }
 
 void Session::AddTick(const ThreadIdentity& thread, const Tick& tick) {
-  if (!Takes(tick.header)) return;
+  const TickHeader& header = tick.header;
+  const std::optional<LaneKind> kind = LaneFor(header);
+  if (!kind || (header.time_ns < options_.recording.start_monotonic_ns &&
+                !options_.follows_another))
+    return;
   Track& track = TrackOf(thread);
-  switch (tick.header.source) {
-    case TickSource::kAllocation:
-      return AddAllocation(track, tick);
+  Lane& lane = LaneOf(track, thread, *kind);
+  const auto weight_ns = static_cast<double>(header.weight_ns);
+  switch (header.source) {
+    case TickSource::kClock:
+    case TickSource::kManual:
+      return AddRunning(track, lane, tick);
     case TickSource::kBlocked:
     case TickSource::kStillBlocked:
-      return AddBlocked(track, tick);
+      return AddBlocked(track, lane, tick);
     case TickSource::kWaitingForCpu:
       LogBlocked(track);
-      return Log(
-          track,
-          builder_.InternRemark(track.lane, Remark::kWaitingForCpu, tick),
-          tick.header.time_ns, tick.header.weight_ns);
+      return Log(lane.thread, builder_.InternAtLastStack(lane, tick),
+                 TimeOfRow(header), {.wall_ns = weight_ns});
+    case TickSource::kTask:
+      return Log(lane.thread, builder_.Intern(lane, tick), TimeOfRow(header),
+                 {.task_ns = weight_ns});
+    case TickSource::kAllocation:
+      ++counts_[Count::kSamples];
+      return heap_.Add(lane.thread, builder_.Intern(lane, tick), header.block);
+    case TickSource::kLockWait:
+      ++counts_[Count::kSamples];
+      return Log(lane.thread, builder_.Intern(lane, tick), TimeOfRow(header),
+                 {.lock_wait_ns = weight_ns});
     default:
-      return AddRunning(track, tick);
+      return AddHolder(lane, tick);
   }
 }
 
-bool Session::Takes(const TickHeader& tick) const {
-  const bool is_waiting = tick.source >= TickSource::kBlocked &&
-                          tick.source <= TickSource::kWaitingForCpu;
-  return (is_waiting ? options_.wall : tick.source == options_.source) &&
-         (tick.time_ns >= options_.recording.start_monotonic_ns ||
-          options_.follows_another);
+std::optional<Session::LaneKind> Session::LaneFor(
+    const TickHeader& tick) const {
+  const Modes& modes = options_.modes;
+  const auto only_if = [](bool is_taken, LaneKind kind) {
+    return is_taken ? std::optional(kind) : std::nullopt;
+  };
+  switch (tick.source) {
+    case TickSource::kClock:
+    case TickSource::kManual:
+      return only_if(modes.has_clock() && tick.source == options_.clock,
+                     LaneKind::kTime);
+    case TickSource::kBlocked:
+    case TickSource::kStillBlocked:
+    case TickSource::kWaitingForCpu:
+      return only_if(modes.wall, LaneKind::kTime);
+    case TickSource::kTask:
+      return only_if(modes.tasks, LaneKind::kTasks);
+    case TickSource::kAllocation:
+      return only_if(modes.alloc, LaneKind::kHeap);
+    case TickSource::kLockWait:
+    case TickSource::kLockRelease:
+    case TickSource::kLockHandOver:
+    case TickSource::kLockFoundFree:
+      return only_if(modes.lock, LaneKind::kLocks);
+    default:
+      return std::nullopt;
+  }
 }
 
-void Session::AddRunning(Track& track, const Tick& tick) {
+void Session::AddRunning(Track& track, Lane& lane, const Tick& tick) {
   const Recording& recording = options_.recording;
   ++counts_[Count::kSamples];
   int64_t weight_ns = tick.header.weight_ns;
   sampled_cpu_ns_ = std::min(sampled_cpu_ns_ + weight_ns, kLatestTimeNs);
-  if (options_.source == TickSource::kClock &&
-      weight_ns < recording.period_ns) {
+  if (options_.clock == TickSource::kClock && weight_ns < recording.period_ns) {
     track.unspent_ns += weight_ns;
     if (track.unspent_ns < recording.period_ns) return;
     track.unspent_ns -= recording.period_ns;
     weight_ns = recording.period_ns;
   }
   LogBlocked(track);
-  Log(track, builder_.Intern(track.lane, tick), tick.header.time_ns, weight_ns);
+  const auto weight = static_cast<double>(weight_ns);
+  Log(lane.thread, builder_.Intern(lane, tick), tick.header.time_ns,
+      {.cpu_ns = weight, .wall_ns = weight});
 }
 
-void Session::AddAllocation(Track& track, const Tick& tick) {
-  ++counts_[Count::kSamples];
-  const SampledBlock& block = tick.header.block;
-  const LiveBlock live = {track.lane.thread, builder_.Intern(track.lane, tick),
-                          static_cast<double>(block.weight_bytes),
-                          ObjectsOf(block)};
-  live_blocks_.reserve(live_blocks_.size() + 1);
-  builder_.AddRow(
-      live.thread, live.sample,
-      std::array{live.bytes, live.bytes, live.objects, live.objects});
-  live_blocks_.try_emplace(block.serial, live);
-}
-
-// A file can only be added to, so a free is a row of negative weight.
-void Session::FreeBlock(uint64_t serial) {
-  const auto found = live_blocks_.find(serial);
-  if (found == live_blocks_.end()) return;
-  LiveBlock live = found->second;
-  live_blocks_.erase(found);
-  live.sample.ticks = 0;
-  builder_.AddRow(live.thread, live.sample,
-                  std::array{0.0, -live.bytes, 0.0, -live.objects});
-}
-
-void Session::AddBlocked(Track& track, const Tick& tick) {
+void Session::AddBlocked(Track& track, Lane& lane, const Tick& tick) {
   if (tick.header.source == TickSource::kBlocked || !track.blocked ||
       track.blocked_serial != tick.header.thread.serial) {
     LogBlocked(track);
-    track.blocked = builder_.Intern(track.lane, tick);
+    track.blocked = builder_.Intern(lane, tick);
     track.blocked_serial = tick.header.thread.serial;
   }
   if (track.blocked_ns == 0) {
-    track.blocked_since_ns = tick.header.time_ns;
+    track.blocked_since_ns = TimeOfRow(tick.header);
     track.blocked->ticks = 0;
   }
   ++track.blocked->ticks;
-  track.blocked_ns += tick.header.weight_ns;
-  if (track.blocked_ns >= kLongestBlockedRowNs) LogBlocked(track);
+  track.blocked_ns =
+      std::min(track.blocked_ns + tick.header.weight_ns, kLatestTimeNs);
+}
+
+// The time that a waiter takes to wake goes to the holder that it waited for.
+void Session::AddHolder(Lane& lane, Tick tick) {
+  static const RawFrame kUnseen = RemarkFrame(Remark::kUnseenHolder, 0).raw;
+  const TickHeader& header = tick.header;
+  const RowWeights weights = {.lock_hold_ns =
+                                  static_cast<double>(header.weight_ns)};
+  const auto last = holders_.find(header.subject);
+  if (header.source == TickSource::kLockHandOver && last != holders_.end())
+    return Log(last->second.thread, last->second.sample, header.time_ns,
+               weights);
+
+  const bool is_seen = header.source == TickSource::kLockRelease;
+  if (!is_seen) tick.frames = {&kUnseen, 1};
+  const Holder holder = {lane.thread, builder_.Intern(lane, tick)};
+  Log(holder.thread, holder.sample, header.time_ns, weights);
+  if (!is_seen) return;
+  if (holders_.size() == kMaxRememberedHolders) holders_.clear();
+  holders_.insert_or_assign(header.subject, holder);
 }
 
 void Session::AddMarker(const ThreadIdentity& thread, std::string_view name,
                         std::string_view detail,
                         std::optional<int64_t> start_ns, int64_t end_ns) {
-  if (!options_.timeline) return;
+  if (!options_.timeline ||
+      !(options_.modes.has_clock() || options_.modes.lock))
+    return;
   Marker times = {.start_ns = SinceStart(start_ns.value_or(end_ns))};
   if (start_ns) times.end_ns = SinceStart(end_ns);
-  builder_.AddMarker(TrackOf(thread).lane.thread, name, detail, times);
+  const LaneKind kind =
+      options_.modes.has_clock() ? LaneKind::kTime : LaneKind::kLocks;
+  builder_.AddMarker(LaneOf(TrackOf(thread), thread, kind).thread, name, detail,
+                     times);
 }
 
 void Session::AddDeoptimization(const ThreadIdentity& thread,
@@ -183,7 +209,10 @@ void Session::AddDeoptimization(const ThreadIdentity& thread,
 
 void Session::Rename(const ThreadIdentity& thread) {
   const auto found = tracks_.find(thread.serial);
-  if (found != tracks_.end()) builder_.Rename(found->second->lane, thread.name);
+  if (found == tracks_.end()) return;
+  for (const std::optional<Lane>& lane : found->second->lanes) {
+    if (lane) builder_.Rename(*lane, thread.name);
+  }
 }
 
 void Session::ForgetThread(uint64_t serial) {
@@ -206,7 +235,7 @@ void Session::Update(int64_t now_ns, int64_t cpu_time_ns) {
   recording.duration_ns = now_ns - recording.start_monotonic_ns;
   recording.warnings = warnings_;
   // A runtime's own sampler may weigh anything, and skip any thread.
-  if (options_.source == TickSource::kClock) {
+  if (options_.modes.has_clock() && options_.clock == TickSource::kClock) {
     recording.cpu_time_ns = cpu_time_ns;
     counts_[Count::kUnsampledCpuNs] =
         std::max<int64_t>(0, cpu_time_ns - sampled_cpu_ns_);
@@ -216,7 +245,7 @@ void Session::Update(int64_t now_ns, int64_t cpu_time_ns) {
 }
 
 size_t Session::EstimateBytes() const {
-  return builder_.EstimateBytes() + kLiveBlockBytes * live_blocks_.size();
+  return builder_.EstimateBytes() + kLiveBlockBytes * heap_.size();
 }
 
 void Session::Shrink() {
@@ -229,32 +258,43 @@ Session::Track& Session::TrackOf(const ThreadIdentity& thread) {
   const uint64_t serial = builder_.is_frozen() ? UINT64_MAX : thread.serial;
   if (found == tracks_.end()) found = tracks_.find(serial);
   if (found != tracks_.end()) return *found->second;
-  has_threads_ = true;
   auto track = std::make_unique<Track>();
   // Starting midway keeps the thinning of a short thread's ticks unbiased.
   track->unspent_ns = options_.recording.period_ns / 2;
-  track->lane = builder_.AddThread({.name = thread.name,
-                                    .tid = thread.tid,
-                                    .pid = options_.pid,
-                                    .process_name = options_.process_name});
   return *tracks_.try_emplace(serial, std::move(track)).first->second;
+}
+
+Session::Lane& Session::LaneOf(Track& track, const ThreadIdentity& thread,
+                               LaneKind kind) {
+  std::optional<Lane>& lane = track.lanes[Index(kind)];
+  if (!lane) {
+    has_threads_ = true;
+    lane = builder_.AddThread({.name = thread.name,
+                               .tid = thread.tid,
+                               .pid = options_.pid,
+                               .process_name = options_.process_name});
+  }
+  return *lane;
 }
 
 int64_t Session::SinceStart(int64_t time_ns) const {
   return std::max<int64_t>(0, time_ns - options_.recording.start_monotonic_ns);
 }
 
-void Session::Log(const Track& track, Sample sample, int64_t time_ns,
-                  int64_t weight_ns) {
-  if (options_.timeline) sample.time_ns = SinceStart(time_ns);
-  builder_.AddRow(track.lane.thread, sample,
-                  std::array{static_cast<double>(weight_ns)});
+void Session::Log(uint32_t thread, Sample sample, int64_t time_ns,
+                  const RowWeights& weights) {
+  // A thread that stands for many may get allocations too, which have no time.
+  if (options_.timeline &&
+      !(options_.modes.alloc && builder_.is_shared(thread)))
+    sample.time_ns = SinceStart(time_ns);
+  builder_.AddRow(thread, sample, types_.Select(weights));
 }
 
 void Session::LogBlocked(Track& track) {
   if (track.blocked_ns == 0) return;
-  Log(track, *track.blocked, track.blocked_since_ns,
-      std::exchange(track.blocked_ns, 0));
+  Log(track.lanes[Index(LaneKind::kTime)]->thread, *track.blocked,
+      track.blocked_since_ns,
+      {.wall_ns = static_cast<double>(std::exchange(track.blocked_ns, 0))});
 }
 
 }  // namespace tickwell

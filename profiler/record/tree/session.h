@@ -5,13 +5,16 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "profiler/record/tree/live_heap.h"
 #include "profiler/record/tree/profile_builder.h"
+#include "profiler/record/tree/sample_types.h"
 
 namespace tickwell {
 
@@ -19,10 +22,9 @@ struct SessionOptions {
   Recording recording;  // What is known at the start.
   std::string process_name;
   uint64_t pid = 0;
-  // It takes no other ticks, except those of waiting threads with `wall`.
-  TickSource source = TickSource::kClock;
-  bool wall = false;
-  bool timeline = true;
+  Modes modes = {.cpu = true};
+  TickSource clock = TickSource::kClock;  // Or kManual.
+  bool timeline = true;                   // Allocations have none in any case.
   bool keep_samples = true;
   bool logs_updates = false;     // For a live file.
   bool follows_another = false;  // Then it takes ticks from before its start.
@@ -49,7 +51,7 @@ class Session {
   // Under a clock that is faster than this profile asked for, a fair share of
   // the ticks is kept.
   void AddTick(const ThreadIdentity& thread, const Tick& tick);
-  void FreeBlock(uint64_t serial);
+  LiveHeap& heap() { return heap_; }
   // An instant if there is no `start_ns`. Times are on CLOCK_MONOTONIC.
   void AddMarker(const ThreadIdentity& thread, std::string_view name,
                  std::string_view detail, std::optional<int64_t> start_ns,
@@ -82,8 +84,13 @@ class Session {
   const SessionOptions& options() const { return options_; }
 
  private:
+  // A thread is in the profile once for each of these that it has. So rows
+  // with a time and rows without one stay apart, and so do their intervals.
+  enum class LaneKind : uint8_t { kTime, kTasks, kHeap, kLocks };
+  using Lane = ProfileBuilder::Lane;
+
   struct Track {
-    ProfileBuilder::Lane lane;
+    std::array<std::optional<Lane>, Index(LaneKind::kLocks) + 1> lanes;
     int64_t unspent_ns = 0;
     // An unchanged blocked stack becomes one row for many periods.
     std::optional<Sample> blocked;
@@ -91,22 +98,21 @@ class Session {
     int64_t blocked_since_ns = 0;
     int64_t blocked_ns = 0;
   };
-
-  struct LiveBlock {
+  struct Holder {
     uint32_t thread;
     Sample sample;
-    double bytes;
-    double objects;
   };
 
   Track& TrackOf(const ThreadIdentity& thread);
+  Lane& LaneOf(Track& track, const ThreadIdentity& thread, LaneKind kind);
   int64_t SinceStart(int64_t time_ns) const;
-  bool Takes(const TickHeader& tick) const;
-  void AddRunning(Track& track, const Tick& tick);
-  void AddBlocked(Track& track, const Tick& tick);
-  void AddAllocation(Track& track, const Tick& tick);
-  void Log(const Track& track, Sample sample, int64_t time_ns,
-           int64_t weight_ns);
+  // Nothing if the session does not take such ticks.
+  std::optional<LaneKind> LaneFor(const TickHeader& tick) const;
+  void AddRunning(Track& track, Lane& lane, const Tick& tick);
+  void AddBlocked(Track& track, Lane& lane, const Tick& tick);
+  void AddHolder(Lane& lane, Tick tick);
+  void Log(uint32_t thread, Sample sample, int64_t time_ns,
+           const RowWeights& weights);
   void LogBlocked(Track& track);
 
   SessionOptions options_;
@@ -114,8 +120,10 @@ class Session {
   const VmStateNames& vm_state_names_;
   Counts counts_;
   ProfileBuilder builder_;
+  SampleTypes types_;
+  LiveHeap heap_{builder_, types_};
   Map<uint64_t, std::unique_ptr<Track>, "profile threads"> tracks_;
-  Map<uint64_t, LiveBlock, "live blocks"> live_blocks_;
+  Map<uint64_t, Holder, "last holders of locks"> holders_;
   std::vector<std::string> warnings_;
   int64_t sampled_cpu_ns_ = 0;
   bool has_threads_ = false;

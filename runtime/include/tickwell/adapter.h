@@ -14,7 +14,9 @@ extern "C" {
 /* Valid until the process ends. */
 typedef struct tw_recording {
   size_t size;
-  uint32_t mode; /* TW_MODE_* */
+  /* TW_MODE_*. Of several, it is the first of ALLOC, WALL, CPU and LOCK. The
+   * calls for locks and tasks may be made in any mode. */
+  uint32_t mode;
   /* Puts a warning in the profile, and shows it to the user. Not signal-safe.
    */
   void (*warn)(const char* message);

@@ -54,8 +54,9 @@ typedef struct tw_profile tw_profile;
 
 enum {
   TW_MODE_CPU = 0,
-  TW_MODE_WALL = 1, /* Adds the time that threads spend blocked. */
-  TW_MODE_ALLOC = 2 /* Bytes instead of time: see tw_allocated. */
+  TW_MODE_WALL = 1,  /* Adds the time that threads spend blocked. */
+  TW_MODE_ALLOC = 2, /* Bytes instead of time: see tw_allocated. */
+  TW_MODE_LOCK = 3   /* Time spent waiting for locks: see tw_lock_wait_begin. */
 };
 
 enum {
@@ -75,7 +76,9 @@ enum {
   /* Forgets samples once they are in the file at `path`. */
   TW_PROFILE_FILE_ONLY = 4,
   /* Adds to what is at `path` instead of replacing it. */
-  TW_PROFILE_APPEND = 8
+  TW_PROFILE_APPEND = 8,
+  /* With TW_MODE_WALL, adds the sample type `tasks`: see tw_task_resume. */
+  TW_PROFILE_TASKS = 16
 };
 
 typedef struct tw_profile_options {
@@ -537,7 +540,10 @@ enum {
   TW_WALK_IN_HANDLER = 0,
   TW_WALK_IN_SAFEPOINT = 1,
   TW_WALK_BLOCKED_THREAD = 2,
-  TW_WALK_IN_ALLOCATION = 3 /* There is no safepoint to wait for. */
+  /* Also in a call about a lock. There is no safepoint to wait for. */
+  TW_WALK_IN_ALLOCATION = 3,
+  /* In tw_task_suspend. There are no native frames, and no safepoint. */
+  TW_WALK_SUSPENDED_TASK = 4
 };
 
 typedef struct tw_native_frame {
@@ -635,6 +641,8 @@ typedef struct tw_heap {
   uintptr_t bit_mask;
 } tw_heap;
 
+/* The binary that calls this is taken to report its own blocks. So that none
+ * counts twice, `tickwell record` leaves out its malloc, new and mmap. */
 TW_API tw_status tw_heap_create(tw_heap** heap);
 TW_API void tw_heap_destroy(tw_heap* heap); /* Accepts null. */
 
@@ -660,6 +668,46 @@ TW_INLINE void tw_moved(const tw_heap* heap, const void* from, const void* to);
 
 /* Call it before the block can be reused. */
 TW_INLINE void tw_freed(const tw_heap* heap, const void* block);
+
+/* ---- Locks: for TW_MODE_LOCK profiles ------------------------------------ */
+
+/* For a runtime's own locks; `tickwell record` watches pthread's already. A
+ * lock is known by any address. None of the three takes a lock or allocates,
+ * once the thread is known to Tickwell.
+ *
+ * Put the first two around the wait for a lock that was found taken, and give
+ * the second what the first returned. `is_acquired` is zero if it gave up. */
+TW_API uint64_t tw_lock_wait_begin(const void* lock);
+TW_API void tw_lock_wait_end(const void* lock, uint64_t wait, int is_acquired);
+
+/* Call it just before each release, or each that has waiters. The calling stack
+ * is charged with the time that others have waited. */
+TW_API void tw_lock_release(const void* lock);
+
+/* ---- Tasks: for TW_PROFILE_TASKS ------------------------------------------
+ */
+
+/* A task is work that can be suspended while its thread goes on, such as a
+ * request's coroutine. It is known by any address, until tw_task_end. The
+ * sample type `tasks` has each task's time, running or suspended, under the
+ * stack of the task that awaits it. These do nothing unless a profile wants
+ * tasks.
+ *
+ * The task starts or goes on running, on the calling thread. */
+TW_API tw_status tw_task_resume(const void* task);
+
+/* The task stops running, and `stack` has its frames, pushed or for the VM's
+ * walker to list. The stack need not be entered, and is read only in this call.
+ *
+ * A running task's frames are cut from its thread's at the outermost function
+ * that it was last suspended in. So suspend a new task once before it runs. */
+TW_API tw_status tw_task_suspend(const void* task, tw_stack* stack);
+
+/* Until `task` resumes, it waits for `other`, which has not ended. While it
+ * waits for any, their time is counted in place of its own. */
+TW_API tw_status tw_task_await(const void* task, const void* other);
+
+TW_API tw_status tw_task_end(const void* task);
 
 /* ---- A sampler of the runtime's own: for TW_ENGINE_MANUAL profiles ------- */
 

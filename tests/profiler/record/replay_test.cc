@@ -113,13 +113,19 @@ TEST_F(ReplayTest, AModuleComesFromTheStreamAlone) {
 }
 
 TEST_F(ReplayTest, ABlockedThreadsStackIsSentOnce) {
-  Begin({.wall = true});
+  Begin({.modes = {.wall = true}});
   stream_.Post({kScriptVm, CodeEvent(DefineFunction{1, {.name = "sleep"}})});
-  Sample({Id(1)}, {.weight_ns = 1, .source = TickSource::kBlocked});
-  Sample({}, {.weight_ns = 2, .source = TickSource::kStillBlocked});
-  Sample({}, {.weight_ns = 1, .source = TickSource::kWaitingForCpu});
+  Sample(
+      {Id(1)},
+      {.weight_ns = 1, .source = TickSource::kBlocked, .wait = Wait::kSleep});
+  Sample({}, {.weight_ns = 2,
+              .source = TickSource::kStillBlocked,
+              .wait = Wait::kSleep});
+  Sample({}, {.weight_ns = 1,
+              .source = TickSource::kWaitingForCpu,
+              .wait = Wait::kForCpu});
   const testing::Findings found = Found();
-  EXPECT_EQ(found.Self("sleep"), 0.75);
+  EXPECT_EQ(found.Under({"sleep", "[sleep]"}), 0.75);
   EXPECT_EQ(found.Under({"sleep", "[waiting for CPU]"}), 0.25);
 }
 

@@ -265,6 +265,30 @@ TW_INLINE void tw_moved(const tw_heap* heap, const void* from, const void* to) {
 TW_INLINE void tw_freed(const tw_heap* heap, const void* block) {
   (void)heap, (void)block;
 }
+TW_API uint64_t tw_lock_wait_begin(const void* lock) {
+  (void)lock;
+  return 0;
+}
+TW_API void tw_lock_wait_end(const void* lock, uint64_t wait, int is_acquired) {
+  (void)lock, (void)wait, (void)is_acquired;
+}
+TW_API void tw_lock_release(const void* lock) { (void)lock; }
+TW_API tw_status tw_task_resume(const void* task) {
+  (void)task;
+  return TW_OK;
+}
+TW_API tw_status tw_task_suspend(const void* task, tw_stack* stack) {
+  (void)task, (void)stack;
+  return TW_OK;
+}
+TW_API tw_status tw_task_await(const void* task, const void* other) {
+  (void)task, (void)other;
+  return TW_OK;
+}
+TW_API tw_status tw_task_end(const void* task) {
+  (void)task;
+  return TW_OK;
+}
 TW_API tw_status tw_sample(const void* ucontext, uint64_t weight_ns) {
   (void)ucontext, (void)weight_ns;
   return TW_OK;
