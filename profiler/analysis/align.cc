@@ -6,6 +6,7 @@
 #include "profiler/analysis/implementation.h"
 #include "profiler/analysis/match.h"
 #include "profiler/analysis/stacks.h"
+#include "profiler/analysis/unnamed_code.h"
 #include "profiler/model/merge.h"
 #include "profiler/model/naming.h"
 
@@ -15,15 +16,9 @@ namespace {
 // The name of the function that gathers this one, if it is only an address.
 std::optional<std::string> PoolName(const Profile& profile, FunctionId id) {
   if (IsUnnamedCode(profile, id)) return "0x...";
-  const Function& function = profile.functions[id];
-  const std::string_view name = profile.strings[function.name];
-  const size_t plus = name.rfind("+0x");
-  const bool is_offset = function.kind == FunctionKind::kNative &&
-                         plus != std::string_view::npos &&
-                         name.find_first_not_of("0123456789abcdef", plus + 3) ==
-                             std::string_view::npos;
-  if (!is_offset) return std::nullopt;
-  return fmt::format("{}+0x...", name.substr(0, plus));
+  const std::optional<std::string_view> library = LibraryOfUnnamed(profile, id);
+  if (!library) return std::nullopt;
+  return fmt::format("{}+0x...", *library);
 }
 
 bool IsStateFrame(const Profile& profile, FrameId frame) {

@@ -1,6 +1,7 @@
 #include "profiler/analysis/call_tree.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "profiler/analysis/stacks.h"
@@ -28,13 +29,15 @@ NodeId CallTree::MergeChild(NodeId parent, const Frame& frame) {
   return child;
 }
 
-std::vector<NodeId> CallTree::Children(NodeId node) {
+std::vector<NodeId> CallTree::Children(NodeId node, double min_weight) {
   Expand(node);
   const CallNode& parent = (*this)[node];
-  std::vector<std::pair<double, NodeId>> ranked(parent.child_count);
-  for (uint32_t i = 0; i < ranked.size(); ++i) {
+  std::vector<std::pair<double, NodeId>> ranked;
+  ranked.reserve(parent.child_count);
+  for (uint32_t i = 0; i < parent.child_count; ++i) {
     const NodeId child{parent.first_child + i};
-    ranked[i] = {-(*this)[child].total.weight, child};
+    const double weight = (*this)[child].total.weight;
+    if (std::abs(weight) >= min_weight) ranked.emplace_back(-weight, child);
   }
   std::sort(ranked.begin(), ranked.end());
   std::vector<NodeId> children(ranked.size());

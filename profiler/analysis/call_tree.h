@@ -39,8 +39,8 @@ class CallTree {
   const CallNode& operator[](NodeId node) const { return nodes_[Index(node)]; }
   size_t size() const { return nodes_.size(); }
 
-  // Heaviest first.
-  std::vector<NodeId> Children(NodeId node);
+  // Heaviest first, without those whose total is nearer to 0 than `min_weight`.
+  std::vector<NodeId> Children(NodeId node, double min_weight = 0);
   virtual bool HasChildren(NodeId node) const = 0;
 
  protected:

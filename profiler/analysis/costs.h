@@ -32,9 +32,16 @@ struct SelfAndTotal {
   Cost total;
 };
 
+// A row that weighs nothing is another sample type's, so its ticks do not
+// count.
+inline Cost CostInColumn(const Samples& samples, size_t column, size_t row) {
+  const double weight = samples.weights[column][row];
+  return {weight, weight == 0 ? 0 : samples.ticks[row]};
+}
+
 inline Cost CostOfSample(const Profile& profile, const Samples& samples,
                          size_t row) {
-  return {samples.weights[profile.default_weight][row], samples.ticks[row]};
+  return CostInColumn(samples, profile.default_weight, row);
 }
 
 Cost CostOfThreads(const Profile& profile, std::span<const Thread> threads);

@@ -55,9 +55,10 @@ auto Prominence(const FunctionChange& change) {
 Result<Comparison> Compare(const ViewOptions& options, bool normalize,
                            AlignedProfiles& aligned) {
   if (!options.threads.empty()) {
-    aligned.before_thread_count = std::ranges::count_if(
-        aligned.before(),
-        [&](const Thread& thread) { return IsAmong(thread, options.threads); });
+    const auto chosen = ChooseThreads(options.threads, aligned.profile);
+    TW_RETURN_IF_ERROR(chosen);
+    aligned.before_thread_count = std::count(
+        chosen->begin(), chosen->begin() + aligned.before_thread_count, true);
   }
   Result<View> view = ApplyView(options, aligned.profile);
   TW_RETURN_IF_ERROR(view);

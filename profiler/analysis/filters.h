@@ -27,14 +27,27 @@ struct LabelFilter {
 // Whether the thread has one of these names or ids.
 bool IsAmong(const Thread& thread, std::span<const std::string> names);
 
-// Keeps the threads among `names`. A name that no thread has is an error.
+// By thread: whether one of `names` is its name or id. A name that no thread
+// has is taken as a glob, and is an error if that matches none either.
+Result<std::vector<bool>> ChooseThreads(std::span<const std::string> names,
+                                        const Profile& profile);
+
+// Keeps the threads that ChooseThreads gives.
 Status KeepThreads(std::span<const std::string> names, Profile& profile);
 
-// Fails if a thread's samples have no times.
+// Cuts a wait down to its part in the range. Fails if samples of the default
+// type have no times; those of other types are left out, with a warning.
 Status KeepRange(const TimeRange& range, Profile& profile);
 
 // Fails if the profile has no label with that key.
+Result<StringId> FindLabelKey(const Profile& profile, std::string_view key);
+
+// Markers have no labels, so one stays only if its thread's samples show that
+// it belongs to this value and to no other. Fails as FindLabelKey does.
 Status KeepLabel(const LabelFilter& label, Profile& profile);
+
+// Keeps the samples in one of these states, as ParseThreadState spells them.
+void KeepThreadStates(std::span<const std::string> states, Profile& profile);
 
 // Keeps the samples in one of these states, in any letter case. A state that no
 // sample has is an error.

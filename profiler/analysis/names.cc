@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "profiler/analysis/short_names.h"
 #include "profiler/analysis/stacks.h"
 #include "profiler/base/tables.h"
 #include "profiler/model/naming.h"
@@ -64,9 +65,9 @@ std::vector<size_t> NearestNames(std::string_view text,
 }
 
 // Every way to name a function, the most familiar first. The last is unique.
-std::vector<std::string> Spellings(const Profile& profile, FunctionId id) {
+std::vector<std::string> Spellings(const Profile& profile, FunctionId id,
+                                   std::string_view name) {
   const Function& function = profile.functions[id];
-  const std::string_view name = profile.strings[function.name];
   const std::string_view path = profile.strings[function.file];
   const std::string_view resource =
       profile.strings[profile.resources[function.resource].name];
@@ -86,12 +87,28 @@ std::vector<std::string> Spellings(const Profile& profile, FunctionId id) {
   return spellings;
 }
 
-bool AnswersTo(const Profile& profile, FunctionId id, std::string_view text) {
-  const std::string_view name = profile.strings[profile.functions[id].name];
+std::string_view NameOfFunction(const Profile& profile, FunctionId id) {
+  return profile.strings[profile.functions[id].name];
+}
+
+bool AnswersAs(const Profile& profile, FunctionId id, std::string_view name,
+               std::string_view text) {
   if (!text.starts_with(name)) return false;
   if (text.size() == name.size()) return true;
-  const std::vector<std::string> spellings = Spellings(profile, id);
+  const std::vector<std::string> spellings = Spellings(profile, id, name);
   return std::ranges::find(spellings, text) != spellings.end();
+}
+
+bool AnswersTo(const Profile& profile, FunctionId id, std::string_view text) {
+  return AnswersAs(profile, id, NameOfFunction(profile, id), text);
+}
+
+bool AnswersInShort(const Profile& profile, FunctionId id,
+                    std::string_view text) {
+  return std::ranges::any_of(kNameDetails, [&](NameDetail detail) {
+    return AnswersAs(profile, id,
+                     ShortName(NameOfFunction(profile, id), detail), text);
+  });
 }
 
 // Keeps the candidates that are preferred, if any are.
@@ -105,7 +122,8 @@ void Prefer(std::vector<FunctionId>& candidates, IsPreferred is_preferred) {
 // The first spelling of `id` that none of `others` answers to.
 std::string SpellApart(const Profile& profile, FunctionId id,
                        std::span<const FunctionId> others) {
-  const std::vector<std::string> spellings = Spellings(profile, id);
+  const std::vector<std::string> spellings =
+      Spellings(profile, id, NameOfFunction(profile, id));
   for (const std::string& spelling : spellings) {
     if (std::ranges::none_of(others, [&](FunctionId other) {
           return other != id && AnswersTo(profile, other, spelling);
@@ -165,14 +183,19 @@ std::string_view TrimSpaces(std::string_view text) {
 
 Result<FunctionId> FindFunction(const Profile& profile, std::string_view text) {
   std::vector<FunctionId> found;
-  for (uint32_t id = 0; id < profile.functions.size(); ++id) {
-    if (AnswersTo(profile, FunctionId{id}, text)) {
-      found.push_back(FunctionId{id});
+  for (const auto answers : {AnswersTo, AnswersInShort}) {
+    for (uint32_t id = 0; id < profile.functions.size(); ++id) {
+      if (answers(profile, FunctionId{id}, text)) {
+        found.push_back(FunctionId{id});
+      }
     }
+    if (!found.empty()) break;
   }
   if (found.empty()) {
     if (TrimSpaces(text) != text)
       return FindFunction(profile, TrimSpaces(text));
+    if (text.ends_with("()") && !text.ends_with("()()"))
+      return FindFunction(profile, text.substr(0, text.size() - 2));
     return tl::unexpected(UnknownFunction(profile, text));
   }
   if (found.size() == 1) return found.front();

@@ -13,8 +13,9 @@ namespace tickwell {
 
 // `text` is a function's name, followed where several share it by "(file)",
 // "(file:line)", "(file:line:column)", "(library)" or "#index". A file may be
-// given by its base name. The error lists the nearest names, or how to spell
-// each function that shares this one.
+// given by its base name. If no function has the name, it may be a ShortName.
+// The error lists the nearest names, or how to spell each function that shares
+// this one.
 Result<FunctionId> FindFunction(const Profile& profile, std::string_view text);
 
 // Reads "a;b;c". A semicolon inside a name is written "\;".

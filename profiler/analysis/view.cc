@@ -1,6 +1,7 @@
 #include "profiler/analysis/view.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "profiler/analysis/names.h"
 #include "profiler/analysis/transform_url.h"
@@ -8,6 +9,22 @@
 
 namespace tickwell {
 namespace {
+
+constexpr std::string_view kFilterPrefix = "filter.";
+
+std::string SpellRange(const TimeRange& range) {
+  const auto bound = [](double seconds) {
+    return std::isinf(seconds) ? "" : fmt::format("{}", seconds);
+  };
+  return bound(range.from_seconds) + "," + bound(range.to_seconds);
+}
+
+void RecordFilters(std::string_view flag, std::span<const std::string> values,
+                   Profile& profile) {
+  for (const std::string& value : values) {
+    RecordFilter(flag, value, profile.recording);
+  }
+}
 
 Result<Transform> ResolveNames(const TransformRequest& request,
                                Profile& profile) {
@@ -46,11 +63,43 @@ std::string FirstBreadcrumb(std::span<const Thread> threads) {
                                   : fmt::format("{} threads", threads.size()));
 }
 
+void RecordFilter(std::string_view flag, std::string_view value,
+                  Recording& recording) {
+  // The value is in the name, since a merge keeps one counter of each name.
+  Counter record = {fmt::format("{}{}", kFilterPrefix, flag),
+                    fmt::format("--{}", flag), 1, false};
+  if (!value.empty()) {
+    record.name += fmt::format(":{}", value);
+    record.description += fmt::format(" {}", value);
+  }
+  if (std::ranges::count(recording.counters, record.name, &Counter::name) == 0)
+    recording.counters.push_back(std::move(record));
+}
+
+bool IsFilterRecord(const Counter& counter) {
+  return !counter.is_loss && counter.name.starts_with(kFilterPrefix);
+}
+
+std::vector<std::string> RecordedFilters(const Recording& recording) {
+  std::vector<std::string> filters;
+  for (const Counter& counter : recording.counters) {
+    if (IsFilterRecord(counter)) filters.push_back(counter.description);
+  }
+  return filters;
+}
+
 Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile) {
-  if (!options.vm_states.empty())
+  if (!options.vm_states.empty()) {
     TW_RETURN_IF_ERROR(KeepVmStates(options.vm_states, profile));
+    RecordFilters("vm-state", options.vm_states, profile);
+  }
   for (const LabelFilter& label : options.labels) {
     TW_RETURN_IF_ERROR(KeepLabel(label, profile));
+    RecordFilter("label", label.key + "=" + label.value, profile.recording);
+  }
+  if (!options.thread_states.empty()) {
+    KeepThreadStates(options.thread_states, profile);
+    RecordFilters("thread-state", options.thread_states, profile);
   }
   return {};
 }
@@ -58,8 +107,12 @@ Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile) {
 Status SelectSamples(const ViewOptions& options, Profile& profile) {
   if (!options.threads.empty()) {
     TW_RETURN_IF_ERROR(KeepThreads(options.threads, profile));
+    RecordFilters("thread", options.threads, profile);
   }
-  if (options.range) TW_RETURN_IF_ERROR(KeepRange(*options.range, profile));
+  if (options.range) {
+    TW_RETURN_IF_ERROR(KeepRange(*options.range, profile));
+    RecordFilter("range", SpellRange(*options.range), profile.recording);
+  }
   TW_RETURN_IF_ERROR(KeepLabelsAndStates(options, profile));
   if (!options.keeps_interpreter_frames) FoldInterpreterFrames(profile);
   return {};
@@ -98,6 +151,7 @@ Result<View> ReshapeStacks(const ViewOptions& options, Profile& profile) {
   }
   KeepImplementation(options.implementation, profile);
   for (const std::string& text : options.searches) KeepMatches(text, profile);
+  RecordFilters("search", options.searches, profile);
   return view;
 }
 

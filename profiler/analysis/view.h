@@ -27,6 +27,7 @@ struct ViewOptions {
   std::optional<TimeRange> range;
   std::vector<LabelFilter> labels;     // All of these.
   std::vector<std::string> vm_states;  // Any of these; all if there are none.
+  std::vector<std::string> thread_states;  // Likewise; see ParseThreadState.
   bool keeps_interpreter_frames = false;
   std::vector<TransformRequest> transforms;
   Implementation implementation = Implementation::kCombined;
@@ -44,10 +45,20 @@ struct View {
 // `Complete "main"`, or `Complete "3 threads"` if their names differ.
 std::string FirstBreadcrumb(std::span<const Thread> threads);
 
+// A filter leaves a trace in the recording, so that what is saved or shown
+// later does not pass for the whole. It is a counter that is no loss. Its name
+// is such as "filter.label:tenant=acme", and its description "--label
+// tenant=acme".
+void RecordFilter(std::string_view flag, std::string_view value,
+                  Recording& recording);
+bool IsFilterRecord(const Counter& counter);
+// Those descriptions.
+std::vector<std::string> RecordedFilters(const Recording& recording);
+
 Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile);
 
 // The steps that leave the call tree's shape to the user: threads, range,
-// labels, VM states and the interpreter's frames.
+// labels, VM and thread states, and the interpreter's frames.
 Status SelectSamples(const ViewOptions& options, Profile& profile);
 
 // Looks the transforms' names up, without applying them. Adds the functions of

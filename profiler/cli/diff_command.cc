@@ -70,13 +70,6 @@ Result<int> RunDiff(const DiffArguments& arguments) {
   return 0;
 }
 
-Setter StorePercent(std::optional<double>* target) {
-  return [target](std::string text) {
-    if (text.ends_with('%')) text.pop_back();
-    return StoreNumber(&target->emplace(), 0.0, 1e9)(text);
-  };
-}
-
 Command DiffCommand() {
   const auto arguments = std::make_shared<DiffArguments>();
   std::vector<Option> options = {
@@ -96,7 +89,7 @@ Command DiffCommand() {
       {"--fail-above", "PERCENT",
        "Exit with 1 if a function grew, beyond sampling noise, by more than "
        "this share of BEFORE's total",
-       StorePercent(&arguments->fail_above_percent)},
+       StorePercent(&arguments->fail_above_percent, 1e9)},
       {"--normalize", "", "Scale BEFORE to AFTER's total, to compare shares",
        Store(&arguments->normalize)},
       {"--json", "", "Print JSON", Store(&arguments->json)},

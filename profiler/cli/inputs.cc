@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "profiler/analysis/thread_states.h"
 #include "profiler/cli/progress.h"
 #include "profiler/report/text.h"
 #include "profiler/symbolize/native_frames.h"
@@ -46,6 +47,19 @@ Status AddLabel(const std::string& text, ViewOptions& view) {
   return {};
 }
 
+Status AddThreadState(std::string_view text, ViewOptions& view) {
+  const std::optional<std::string_view> state = ParseThreadState(text);
+  if (state) {
+    view.thread_states.emplace_back(*state);
+    return {};
+  }
+  std::string choices(kRunningState);
+  for (const WaitKind& kind : kWaitKinds) {
+    choices += fmt::format(", {}", kind.state);
+  }
+  return Fail("expected one of {}, found {:?}", choices, text);
+}
+
 Status SetImplementation(std::string_view text, ViewOptions& view) {
   const std::optional<Implementation> parsed = ParseImplementation(text);
   if (!parsed) {
@@ -76,7 +90,8 @@ void AddViewOptions(LoadOptions* load, ViewOptions* view,
       {{"--sample-type", "TYPE",
         "The weight to use, such as samples or alloc_space",
         Store(&load->sample_type)},
-       {"--thread", "NAME", "Keep the threads of this name or id; repeatable",
+       {"--thread", "NAME",
+        "Keep the threads of this name, id or glob; repeatable",
         Store(&view->threads)},
        {"--range", "FROM,TO", "Keep the samples between these seconds",
         [=](const std::string& text) {
@@ -88,6 +103,10 @@ void AddViewOptions(LoadOptions* load, ViewOptions* view,
        {"--vm-state", "NAME",
         "Keep the samples in this state, such as GC; repeatable",
         Store(&view->vm_states)},
+       {"--thread-state", "NAME",
+        "Keep the samples that are running, runnable, blocked, or blocked by a "
+        "lock, sleep, io, child, gil, condition or await; repeatable",
+        [=](const std::string& text) { return AddThreadState(text, *view); }},
        {"--search", "TEXT",
         "Keep the samples with this text in a function, file or library",
         Store(&view->searches)},
@@ -116,6 +135,19 @@ Option TopOption(std::string help, std::optional<size_t>* top) {
             *top = count == 0 ? kMost : count;
             return stored;
           }};
+}
+
+Option FullNamesOption(bool* has_full_names) {
+  return {"--full-names", "",
+          "Keep the template arguments and parameters of C++ and Rust names",
+          Store(has_full_names)};
+}
+
+Setter StorePercent(std::optional<double>* target, double most) {
+  return [=](std::string text) {
+    if (text.ends_with('%')) text.pop_back();
+    return StoreNumber(&target->emplace(), 0.0, most)(text);
+  };
 }
 
 Result<Profile> OpenProfile(const std::string& path,

@@ -21,6 +21,11 @@ void AddViewOptions(LoadOptions* load, ViewOptions* view,
 // "--top N", where 0 stands for all.
 Option TopOption(std::string help, std::optional<size_t>* top);
 
+Option FullNamesOption(bool* has_full_names);
+
+// Reads "5" or "5%".
+Setter StorePercent(std::optional<double>* target, double most);
+
 // Loads a file of any format, and names the native frames that still need it.
 Result<Profile> OpenProfile(const std::string& path,
                             const LoadOptions& options);

@@ -13,7 +13,6 @@ struct ReportArguments {
   std::vector<std::string> files;
   LoadOptions load;
   ReportOptions report;
-  bool json = false;
 };
 
 Result<std::string> RenderReport(const ReportArguments& arguments,
@@ -21,7 +20,7 @@ Result<std::string> RenderReport(const ReportArguments& arguments,
   const Progress progress("adding up the samples");
   const Result<Report> report = MakeReport(arguments.report, profile);
   TW_RETURN_IF_ERROR(report);
-  const auto print = arguments.json ? ReportJson : ReportText;
+  const auto print = arguments.report.is_whole ? ReportJson : ReportText;
   return print(*report, arguments.report);
 }
 
@@ -58,12 +57,18 @@ Command ReportCommand() {
        Store(&report.invert)},
       {"--depth", "N", "Stop the tree at this depth (default 200)",
        StoreNumber(&report.depth, 1U, std::numeric_limits<uint32_t>::max())},
+      {"--min-percent", "P",
+       "Leave nodes under this share out of a text tree (default 0.5)",
+       StorePercent(&report.min_percent, 100)},
+      {"--by-label", "KEY", "Show the weight of each value of a label",
+       Store(&report.label_keys)},
+      FullNamesOption(&report.has_full_names),
       {"--lines", "", "Show the ticks on each line", Store(&report.lines)},
       {"--callers", "FUNCTION", "Show a function's callers and callees",
        StoreFunctionName(&report.callers)},
       {"--source", "FUNCTION", "Show a function's source, with line costs",
        StoreFunctionName(&report.source)},
-      {"--json", "", "Print JSON", Store(&arguments->json)},
+      {"--json", "", "Print JSON", Store(&report.is_whole)},
   };
   AddViewOptions(&arguments->load, &report.view, options);
   return {"report", "Show where a profile's time went", std::move(options),

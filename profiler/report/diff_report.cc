@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profiler/report/caveats.h"
 #include "profiler/report/json_parts.h"
 #include "profiler/report/text.h"
 
@@ -25,8 +26,10 @@ std::vector<std::string> DiffWarnings(const AlignedProfiles& aligned,
     if (whole.empty()) {
       warnings.push_back(fmt::format("{}: no samples to compare", side));
     }
-    for (const std::string& loss : DescribeLosses(recording)) {
-      warnings.push_back(fmt::format("{}: lost {}", side, loss));
+    for (const Counter& counter : recording.counters) {
+      if (!counter.is_loss || counter.value == 0) continue;
+      warnings.push_back(
+          fmt::format("{}: lost {}", side, DescribeLoss(counter)));
     }
     for (const std::string& warning : recording.warnings) {
       warnings.push_back(fmt::format("{}: {}", side, warning));

@@ -1,10 +1,14 @@
 #include "profiler/report/report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "profiler/analysis/names.h"
 #include "profiler/analysis/stacks.h"
+#include "profiler/analysis/thread_states.h"
+#include "profiler/analysis/unnamed_code.h"
 #include "profiler/base/tables.h"
 #include "profiler/formats/writing.h"
 #include "profiler/model/naming.h"
@@ -43,9 +47,50 @@ std::vector<Share> VmStateShares(const Profile& profile) {
   }
   std::vector<Share> shares;
   for (const auto& [state, cost] : costs) {
+    if (cost.empty()) continue;
     shares.push_back({std::string(profile.strings[StringId{state}]), cost});
   }
   return HeaviestFirst(std::move(shares));
+}
+
+Result<LabelShares> SharesOfLabel(const Profile& profile,
+                                  const std::string& name) {
+  const Result<StringId> key = FindLabelKey(profile, name);
+  if (!key) return Fail("--by-label: {}", key.error().message);
+  std::vector<Cost> of_sets(profile.label_sets.size());
+  for (const Thread& thread : profile.threads) {
+    const Samples& samples = thread.samples;
+    for (size_t row = 0; row < samples.size(); ++row) {
+      of_sets[Index(samples.labels[row])] +=
+          CostOfSample(profile, samples, row);
+    }
+  }
+  LabelShares shares = {name};
+  Map<uint32_t, Cost, "costs of label values"> costs;
+  for (uint32_t set = 0; set < of_sets.size(); ++set) {
+    if (of_sets[set].empty()) continue;
+    const LabelSet& labels = profile.label_sets[LabelSetId{set}];
+    const auto label = std::ranges::find(labels, *key, &Label::key);
+    (label == labels.end() ? shares.unlabelled : costs[Index(label->value)]) +=
+        of_sets[set];
+  }
+  for (const auto& [value, cost] : costs) {
+    shares.values.push_back(
+        {std::string(profile.strings[StringId{value}]), cost});
+  }
+  shares.values = HeaviestFirst(std::move(shares.values));
+  return shares;
+}
+
+std::vector<double> TotalsOfTypes(const Profile& profile) {
+  std::vector<double> totals(profile.weight_types.size());
+  for (const Thread& thread : profile.threads) {
+    for (size_t type = 0; type < thread.samples.weights.size(); ++type) {
+      const std::vector<double>& column = thread.samples.weights[type];
+      totals[type] += std::accumulate(column.begin(), column.end(), 0.0);
+    }
+  }
+  return totals;
 }
 
 std::vector<Share> CategoryShares(const Profile& profile,
@@ -72,15 +117,6 @@ std::vector<Share> CategoryShares(const Profile& profile,
   return HeaviestFirst(std::move(shares));
 }
 
-std::vector<FunctionCost> Sampled(const std::vector<SelfAndTotal>& costs) {
-  std::vector<FunctionCost> sampled;
-  for (uint32_t id = 0; id < costs.size(); ++id) {
-    if (!costs[id].total.empty())
-      sampled.push_back({FunctionId{id}, costs[id]});
-  }
-  return sampled;
-}
-
 // Keeps the `top` rows of the greatest `weight`, in that order.
 template <typename Row>
 void Rank(Cost SelfAndTotal::*weight, size_t top, std::vector<Row>& rows) {
@@ -93,6 +129,24 @@ void Rank(Cost SelfAndTotal::*weight, size_t top, std::vector<Row>& rows) {
     rows.resize(top);
   }
   std::stable_sort(rows.begin(), rows.end(), is_heavier);
+}
+
+// The `top` sampled functions by `weight`. Of a million, it holds only a few.
+std::vector<FunctionCost> RankSampled(Cost SelfAndTotal::*weight, size_t top,
+                                      const std::vector<SelfAndTotal>& costs) {
+  constexpr size_t kSlack = 1024;
+  std::vector<FunctionCost> rows;
+  double least = -std::numeric_limits<double>::infinity();
+  for (uint32_t id = 0; id < costs.size() && top > 0; ++id) {
+    if (costs[id].total.empty() || (costs[id].*weight).weight < least) continue;
+    rows.push_back({FunctionId{id}, costs[id]});
+    if (rows.size() > kSlack && rows.size() / 2 > top) {
+      Rank(weight, top, rows);
+      least = (rows.back().cost.*weight).weight;
+    }
+  }
+  Rank(weight, top, rows);
+  return rows;
 }
 
 std::vector<LineCost> LinesOfListed(const Report& report,
@@ -109,8 +163,17 @@ std::vector<LineCost> LinesOfListed(const Report& report,
   return lines;
 }
 
-std::vector<TreeRow> TreeRows(CallTree&& tree, const ReportOptions& options) {
-  std::vector<TreeRow> rows;
+double MinPercent(const ReportOptions& options) {
+  return options.is_whole ? 0
+                          : options.min_percent.value_or(kDefaultMinPercent);
+}
+
+void AddTree(CallTree&& tree, const ReportOptions& options, Report& report) {
+  const double min_weight =
+      std::abs(report.total.weight) * MinPercent(options) / 100;
+  const auto weighs_nothing = [&](NodeId node) {
+    return tree[node].total.empty();
+  };
   std::vector<NodeId> pending = {NodeId::kRoot};
   while (!pending.empty()) {
     const NodeId node = pending.back();
@@ -119,23 +182,29 @@ std::vector<TreeRow> TreeRows(CallTree&& tree, const ReportOptions& options) {
     if (row.node.depth == options.depth) {
       row.is_cut = tree.HasChildren(node);
     } else {
-      const std::vector<NodeId> children = tree.Children(node);
+      std::vector<NodeId> children = tree.Children(node, min_weight);
+      std::erase_if(children, weighs_nothing);
+      for (uint32_t i = 0; i < tree[node].child_count; ++i) {
+        const Cost& cost = tree[NodeId{tree[node].first_child + i}].total;
+        if (cost.empty() || std::abs(cost.weight) >= min_weight) continue;
+        row.minor_children += cost;
+        ++report.minor_branches;
+      }
       const size_t shown =
           std::min(children.size(), options.top.value_or(kAll));
       row.children_left_out = children.size() - shown;
       pending.insert(pending.end(), children.rend() - shown, children.rend());
     }
-    if (node != NodeId::kRoot) rows.push_back(row);
+    if (node != NodeId::kRoot) report.tree.push_back(row);
   }
-  return rows;
 }
 
 Calls CallsOf(FunctionCost subject, const StackCosts& stacks, size_t top) {
-  Calls calls = {subject, Sampled(stacks.CallersOf(subject.function)),
-                 Sampled(stacks.CalleesOf(subject.function))};
-  Rank(&SelfAndTotal::total, top, calls.callers);
-  Rank(&SelfAndTotal::total, top, calls.callees);
-  return calls;
+  return {subject,
+          RankSampled(&SelfAndTotal::total, top,
+                      stacks.CallersOf(subject.function)),
+          RankSampled(&SelfAndTotal::total, top,
+                      stacks.CalleesOf(subject.function))};
 }
 
 std::string WhyEmpty(const Report& report) {
@@ -145,6 +214,22 @@ std::string WhyEmpty(const Report& report) {
         report.unfiltered.samples);
   }
   const Recording& recording = report.profile->recording;
+  const std::string& type = report.weight_type.type;
+  if (!RecordedFilters(recording).empty()) {
+    return "The profile has no samples that pass its filters.";
+  }
+  if (type == "lock" || type == "lock_holder") {
+    return "No wait for a lock was recorded.";
+  }
+  if (type.starts_with("inuse_")) {
+    return "No sampled allocation was still in use when the profile ended.";
+  }
+  if (type.starts_with("alloc_")) return "No allocation was sampled.";
+  if (std::ranges::any_of(report.profile->threads, [](const Thread& thread) {
+        return thread.samples.size() > 0;
+      })) {
+    return fmt::format("No sample has any weight of the type \"{}\".", type);
+  }
   if (recording.period_ns > 0 && recording.mode == "cpu") {
     return fmt::format(
         "The profile has no samples. One is taken for each {} of CPU time, so "
@@ -157,7 +242,7 @@ std::string WhyEmpty(const Report& report) {
 }
 
 void AddNotes(const ReportOptions& options, const StackCosts& stacks,
-              Report& report) {
+              bool marks_waits, Report& report) {
   const auto percent = [&](const Cost& cost) {
     return Percent(cost.weight, report.total.weight);
   };
@@ -179,6 +264,18 @@ void AddNotes(const ReportOptions& options, const StackCosts& stacks,
         fmt::format("The tree is cut at depth {}; raise --depth to see more.",
                     options.depth));
   }
+  if (report.minor_branches > 0) {
+    report.notes.push_back(fmt::format(
+        "The tree leaves out {} {} under {}%; --min-percent 0 shows all.",
+        report.minor_branches,
+        report.minor_branches == 1 ? "branch" : "branches",
+        MinPercent(options)));
+  }
+  if (!options.view.thread_states.empty() && !marks_waits) {
+    report.notes.emplace_back(
+        "The profile marks no waits, so all its samples count as running. "
+        "Waits are recorded with --mode wall.");
+  }
   if (options.lines && report.lines.empty() && !report.total.empty()) {
     report.notes.emplace_back("These functions' samples have no line numbers.");
   }
@@ -187,11 +284,28 @@ void AddNotes(const ReportOptions& options, const StackCosts& stacks,
   }
 }
 
-Result<FunctionId> FindSubject(const Profile& profile, std::string_view flag,
-                               std::string_view name) {
-  Result<FunctionId> function = FindFunction(profile, name);
+// The function that a flag names, if it was given.
+Result<std::optional<FunctionId>> FindSubject(
+    const Profile& profile, std::string_view flag,
+    const std::optional<std::string>& name) {
+  if (!name) return std::nullopt;
+  const Result<FunctionId> function = FindFunction(profile, *name);
   if (!function) return Fail("{}: {}", flag, function.error().message);
-  return function;
+  return *function;
+}
+
+void AddFunctions(const std::vector<SelfAndTotal>& by_function,
+                  const ReportOptions& options, Report& report) {
+  for (uint32_t id = 0; id < by_function.size(); ++id) {
+    if (by_function[id].total.empty()) continue;
+    ++report.function_count;
+    if (IsUnnamedCode(*report.profile, FunctionId{id})) {
+      report.unnamed_code += by_function[id].self;
+    }
+  }
+  report.functions = RankSampled(
+      &SelfAndTotal::self,
+      options.top.value_or(options.is_whole ? kAll : kDefaultTop), by_function);
 }
 
 }  // namespace
@@ -199,46 +313,54 @@ Result<FunctionId> FindSubject(const Profile& profile, std::string_view flag,
 Result<Report> MakeReport(const ReportOptions& options, Profile& profile) {
   Report report = {.profile = &profile,
                    .weight_type = DefaultWeightType(profile),
-                   .unfiltered = CostOfThreads(profile, profile.threads)};
-  Result<View> view = ApplyView(options.view, profile);
+                   .unfiltered = CostOfThreads(profile, profile.threads),
+                   .type_totals = TotalsOfTypes(profile)};
+  const bool marks_waits = MarksWaits(profile);
+  WaitTracker waits(profile);
+  TW_RETURN_IF_ERROR(SelectSamples(options.view, profile));
+  waits.NoteStates();
+  Result<View> view = ReshapeStacks(options.view, profile);
   TW_RETURN_IF_ERROR(view);
   report.view = std::move(*view);
 
+  const auto called = FindSubject(profile, "--callers", options.callers);
+  TW_RETURN_IF_ERROR(called);
+  const auto listed = FindSubject(profile, "--source", options.source);
+  TW_RETURN_IF_ERROR(listed);
+  if (!options.is_whole && !options.has_full_names) {
+    GroupUnnamedCode(*called, profile);
+  }
+  report.waiting = waits.Finish();
+  for (const std::string& key : options.label_keys) {
+    Result<LabelShares> shares = SharesOfLabel(profile, key);
+    TW_RETURN_IF_ERROR(shares);
+    report.labels.push_back(std::move(*shares));
+  }
+
   const StackCosts stacks(profile);
   const std::vector<SelfAndTotal> by_function = stacks.ByFunction();
-  const size_t top = options.top.value_or(kAll);
   report.total = stacks.total(StackId::kEmpty);
   report.threads = ThreadShares(profile);
   report.vm_states = VmStateShares(profile);
   report.categories = CategoryShares(profile, stacks);
-  report.functions = Sampled(by_function);
-  report.function_count = report.functions.size();
-  for (const auto& [function, cost] : report.functions) {
-    if (IsUnnamedCode(profile, function)) report.unnamed_code += cost.self;
-  }
-  Rank(&SelfAndTotal::self, top, report.functions);
-
+  AddFunctions(by_function, options, report);
   if (options.lines) report.lines = LinesOfListed(report, stacks);
   if (options.invert) {
-    report.tree = TreeRows(InvertedCallTree(profile), options);
+    AddTree(InvertedCallTree(profile), options, report);
   } else if (options.tree) {
-    report.tree = TreeRows(CallNodeTable(profile), options);
+    AddTree(CallNodeTable(profile), options, report);
   }
-  if (options.callers) {
-    const auto subject = FindSubject(profile, "--callers", *options.callers);
-    TW_RETURN_IF_ERROR(subject);
-    report.calls =
-        CallsOf({*subject, by_function[Index(*subject)]}, stacks, top);
+  if (const std::optional<FunctionId> function = *called) {
+    report.calls = CallsOf({*function, by_function[Index(*function)]}, stacks,
+                           options.top.value_or(kAll));
   }
-  if (options.source) {
-    const auto subject = FindSubject(profile, "--source", *options.source);
-    TW_RETURN_IF_ERROR(subject);
-    report.source = AnnotateSource(profile, *subject, stacks.ByLine());
+  if (*listed) {
+    report.source = AnnotateSource(profile, **listed, stacks.ByLine());
   }
   report.deoptimizations = profile.recording.deoptimizations;
   std::ranges::stable_sort(report.deoptimizations, std::ranges::greater(),
                            &Deoptimization::count);
-  AddNotes(options, stacks, report);
+  AddNotes(options, stacks, marks_waits, report);
   return report;
 }
 

@@ -1,3 +1,4 @@
+#include "profiler/analysis/thread_states.h"
 #include "profiler/analysis/transform_url.h"
 #include "profiler/report/json_parts.h"
 #include "profiler/report/report.h"
@@ -16,6 +17,8 @@ class JsonPrinter {
       WriteRecording();
       WriteView();
       WriteShares();
+      WriteWaiting(report_.waiting);
+      if (!report_.labels.empty()) WriteLabels();
       json_.Member("function_count", report_.function_count);
       WriteFunctions("functions", report_.functions);
       WriteDeoptimizations();
@@ -40,11 +43,13 @@ class JsonPrinter {
     return Percent(cost.weight, report_.total.weight);
   }
 
-  void WriteCost(const Cost& cost) {
+  void WriteCost(const Cost& cost, const Cost& whole) {
     json_.Member("weight", cost.weight);
-    json_.Member("percent", PercentOf(cost));
+    json_.Member("percent", Percent(cost.weight, whole.weight));
     json_.Member("samples", cost.samples);
   }
+
+  void WriteCost(const Cost& cost) { WriteCost(cost, report_.total); }
 
   void WriteSelfAndTotal(const SelfAndTotal& cost) {
     json_.Member("self", cost.self.weight);
@@ -66,7 +71,9 @@ class JsonPrinter {
     json_.Member("requested_period_ns", recording.requested_period_ns);
     json_.Member("duration_ns", recording.duration_ns);
     json_.Member("cpu_time_ns", recording.cpu_time_ns);
-    Objects("counters", recording.counters, [&](const Counter& counter) {
+    std::vector<Counter> counters = recording.counters;
+    std::erase_if(counters, IsFilterRecord);
+    Objects("counters", counters, [&](const Counter& counter) {
       json_.Member("name", counter.name);
       json_.Member("description", counter.description);
       json_.Member("value", counter.value);
@@ -78,6 +85,13 @@ class JsonPrinter {
   void WriteView() {
     json_.Member("weight_type", report_.weight_type.type);
     json_.Member("unit", report_.weight_type.unit);
+    size_t column = 0;
+    Objects("sample_types", profile_.weight_types, [&](const WeightType& type) {
+      json_.Member("name", type.type);
+      json_.Member("unit", type.unit);
+      json_.Member("unfiltered_total", report_.type_totals[column++]);
+    });
+    WriteTexts("filters", RecordedFilters(profile_.recording), json_);
     json_.Member("total", report_.total.weight);
     json_.Member("samples", report_.total.samples);
     json_.Member("unfiltered_total", report_.unfiltered.weight);
@@ -96,6 +110,7 @@ class JsonPrinter {
       json_.Member("tid", share.thread->tid);
       json_.Member("pid", share.thread->pid);
       json_.Member("process", share.thread->process_name);
+      json_.Member("is_idle", report_.IsIdle(*share.thread));
       WriteCost(share.cost);
     });
     Objects("vm_states", report_.vm_states, [&](const Share& share) {
@@ -106,6 +121,47 @@ class JsonPrinter {
       json_.Member("name", share.name);
       json_.Member("subcategory", share.subcategory);
       WriteCost(share.cost);
+    });
+  }
+
+  void WriteState(const WaitKind* wait) {
+    json_.Member("state", wait ? wait->state : kRunningState);
+  }
+
+  void WriteSites(const char* key, std::span<const WaitSite> sites,
+                  const Cost& whole) {
+    Objects(key, sites, [&](const WaitSite& site) {
+      if (site.wait != nullptr) WriteState(site.wait);
+      json_.Member("function", [&] {
+        if (!site.function) return json_.Value(nullptr);
+        json_.Object(
+            [&] { WriteFunctionMembers(profile_, *site.function, json_); });
+      });
+      json_.Member("line", site.line);
+      json_.Member("thread_count", site.thread_count);
+      WriteCost(site.cost, whole);
+    });
+  }
+
+  void WriteWaiting(const Waiting& waiting) {
+    Objects("thread_states", waiting.states, [&](const StateCost& state) {
+      WriteState(state.wait);
+      WriteCost(state.cost);
+      json_.Member("idle_weight", state.idle.weight);
+    });
+    WriteSites("waits", waiting.waits, report_.total);
+    WriteSites("idle_waits", waiting.idle_waits, report_.total);
+    WriteSites("lock_holders", waiting.holders, waiting.held);
+  }
+
+  void WriteLabels() {
+    Objects("labels", report_.labels, [&](const LabelShares& label) {
+      json_.Member("key", label.key);
+      Objects("values", label.values, [&](const Share& share) {
+        json_.Member("name", share.name);
+        WriteCost(share.cost);
+      });
+      json_.Object("unlabelled", [&] { WriteCost(label.unlabelled); });
     });
   }
 

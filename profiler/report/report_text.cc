@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include "profiler/analysis/thread_states.h"
+#include "profiler/report/function_labels.h"
+#include "profiler/report/heading.h"
 #include "profiler/report/report.h"
 #include "profiler/report/text.h"
 
@@ -9,11 +12,7 @@ namespace {
 // Deeper nodes give their depth as a number, or the text would be quadratic.
 constexpr uint32_t kMaxIndentedDepth = kDefaultDepth;
 
-std::string FormatRate(int64_t period_ns) {
-  const double hertz = 1e9 / static_cast<double>(period_ns);
-  return hertz < 10 ? fmt::format("{:.2g} Hz", hertz)
-                    : fmt::format("{:.0f} Hz", hertz);
-}
+constexpr size_t kDefaultWaits = 10;
 
 std::string ShareLabel(const Share& share) {
   std::string label = share.name.empty() ? "(none)" : share.name;
@@ -45,21 +44,66 @@ std::string ExpandTabs(std::string_view text) {
   return expanded;
 }
 
+bool HasFunctionTable(const Report& report, const ReportOptions& options) {
+  return !options.tree && !options.invert && !report.calls && !report.source;
+}
+
+std::span<const WaitSite> ShownSites(std::span<const WaitSite> sites,
+                                     const ReportOptions& options) {
+  return sites.first(
+      std::min(sites.size(), options.top.value_or(kDefaultWaits)));
+}
+
+// Every function that the text names.
+std::vector<FunctionId> ShownFunctions(const Report& report,
+                                       const ReportOptions& options) {
+  std::vector<FunctionId> shown;
+  const auto add = [&](const auto& rows) {
+    for (const auto& row : rows) shown.push_back(row.function);
+  };
+  if (HasFunctionTable(report, options)) add(report.functions);
+  add(report.lines);
+  for (const TreeRow& row : report.tree) shown.push_back(row.node.function);
+  if (report.calls) {
+    shown.push_back(report.calls->subject.function);
+    add(report.calls->callers);
+    add(report.calls->callees);
+  }
+  if (report.source) shown.push_back(report.source->function);
+  const Waiting& waiting = report.waiting;
+  for (const auto* sites :
+       {&waiting.waits, &waiting.idle_waits, &waiting.holders}) {
+    for (const WaitSite& site : ShownSites(*sites, options)) {
+      if (site.function) shown.push_back(*site.function);
+    }
+  }
+  return shown;
+}
+
+std::string_view StateName(const WaitKind* wait) {
+  return wait == nullptr ? kRunningState : CategoryName(wait->category);
+}
+
 class TextPrinter {
  public:
   TextPrinter(const Report& report, const ReportOptions& options)
-      : report_(report), profile_(*report.profile), options_(options) {}
+      : report_(report),
+        profile_(*report.profile),
+        options_(options),
+        labels_(profile_, options.has_full_names
+                              ? std::vector<FunctionId>()
+                              : ShownFunctions(report, options)),
+        text_(ReportHeading(report)) {}
 
   std::string Print() && {
-    PrintRecording();
-    PrintTotals();
-    PrintCaveats();
     if (report_.total.empty()) return std::move(text_);
-    PrintShares("Threads", report_.threads, "");
+    for (const LabelShares& label : report_.labels) PrintLabel(label);
+    PrintWaiting(report_.waiting);
+    PrintThreads();
     PrintShares("VM states", report_.vm_states, "(none)");
-    PrintShares("Categories", report_.categories, "other");
+    PrintCategories();
     const bool has_tree = options_.tree || options_.invert;
-    if (!has_tree && !report_.calls && !report_.source) PrintFunctions();
+    if (HasFunctionTable(report_, options_)) PrintFunctions();
     if (!report_.lines.empty()) PrintLines();
     if (has_tree) PrintTree();
     if (report_.calls) PrintCalls(*report_.calls);
@@ -75,19 +119,16 @@ class TextPrinter {
     text_ += '\n';
   }
 
-  void Field(std::string_view name, std::string_view value) {
-    if (!value.empty()) Line("{:<10}{}", name, Printable(value));
-  }
-
   std::string Weight(const Cost& cost) const {
     return FormatWeight(cost.weight, report_.weight_type.unit);
   }
 
-  std::string Cell(const Cost& cost) const {
-    return fmt::format("{:>6.1f}% {:>10}",
-                       Percent(cost.weight, report_.total.weight),
+  std::string Cell(const Cost& cost, const Cost& whole) const {
+    return fmt::format("{:>6.1f}% {:>10}", Percent(cost.weight, whole.weight),
                        Weight(cost));
   }
+
+  std::string Cell(const Cost& cost) const { return Cell(cost, report_.total); }
 
   static std::string Headings(std::string_view first, std::string_view second) {
     return fmt::format("{:>18} {:>18}", first, second);
@@ -95,63 +136,84 @@ class TextPrinter {
 
   size_t Top() const { return options_.top.value_or(kDefaultTop); }
 
-  void PrintRecording() {
-    const Recording& recording = profile_.recording;
-    Field("Profile:", recording.title);
-    Field("Engine:", recording.engine);
-    Field("Mode:", recording.mode);
-    if (recording.period_ns > 0) {
-      std::string rate = FormatRate(recording.period_ns);
-      if (recording.requested_period_ns > 0 &&
-          FormatRate(recording.requested_period_ns) != rate) {
-        rate += fmt::format(" ({} was asked for)",
-                            FormatRate(recording.requested_period_ns));
+  void PrintLabel(const LabelShares& label) {
+    Line("\nBy label {}", Printable(label.key));
+    const std::span values(label.values);
+    const size_t shown = std::min(values.size(), Top());
+    for (const Share& share : values.first(shown)) {
+      Line("{}  {}", Cell(share.cost),
+           share.name.empty() ? "\"\"" : Printable(share.name));
+    }
+    text_ += DescribeLeftOut(values.size() - shown);
+    if (!label.unlabelled.empty())
+      Line("{}  (no label)", Cell(label.unlabelled));
+  }
+
+  void PrintWaiting(const Waiting& waiting) {
+    const bool is_lock = report_.weight_type.type == "lock";
+    if (waiting.states.size() > (is_lock ? 1 : 0)) {
+      Line("\nTime by state");
+      for (const auto& [wait, cost, idle] : waiting.states) {
+        Line("{}  {}{}", Cell(cost), StateName(wait),
+             idle.empty() ? ""
+                          : fmt::format("  ({} in threads that never ran)",
+                                        Weight(idle)));
       }
-      Field("Rate:", rate);
     }
-    if (recording.duration_ns > 0) {
-      Field("Duration:", FormatNanoseconds(recording.duration_ns));
-    }
+    PrintSites(is_lock ? "Waiters" : "Waits", waiting.waits, report_.total);
+    PrintSites("Holders, by the time that others waited for them",
+               waiting.holders, waiting.held);
+    PrintSites(fmt::format("Threads that never ran: {}",
+                           std::ranges::count(waiting.is_idle, true)),
+               waiting.idle_waits, report_.total);
   }
 
-  std::string Amount(const Cost& cost) const {
-    const auto& [type, unit] = report_.weight_type;
-    if (type == "samples") return fmt::format("{} samples", Weight(cost));
-    const bool is_plain =
-        unit == "nanoseconds" || unit == "bytes" || unit == "count";
-    return fmt::format("{}{} ({}) in {} samples", Weight(cost),
-                       is_plain ? "" : " " + unit, type, cost.samples);
+  std::string SiteLabel(const WaitSite& site) const {
+    if (!site.function) return "(stack not known)";
+    const std::string_view file =
+        profile_.strings[profile_.functions[*site.function].file];
+    if (site.line == 0 || file.empty()) return labels_.Label(*site.function);
+    return fmt::format("{} at {}", labels_.Name(*site.function),
+                       Place(file, site.line, 0));
   }
 
-  void PrintTotals() {
-    const int64_t cpu_time_ns = profile_.recording.cpu_time_ns;
-    std::string total = Amount(report_.unfiltered);
-    if (cpu_time_ns > 0 && report_.weight_type.type == "cpu") {
-      total += fmt::format(", {:.1f}% of the {} of CPU time used",
-                           Percent(report_.unfiltered.weight, cpu_time_ns),
-                           FormatNanoseconds(cpu_time_ns));
-    } else if (cpu_time_ns > 0) {
-      Field("CPU time:", FormatNanoseconds(cpu_time_ns));
+  void PrintSites(std::string_view title, std::span<const WaitSite> sites,
+                  const Cost& whole) {
+    if (sites.empty()) return;
+    Line("\n{}", title);
+    const std::span<const WaitSite> shown = ShownSites(sites, options_);
+    size_t width = 0;
+    for (const WaitSite& site : shown) {
+      if (site.wait) width = std::max(width, StateName(site.wait).size() + 2);
     }
-    Field("Total:", total);
-
-    Field("View:", DescribeView(report_.view));
-    if (report_.total.samples != report_.unfiltered.samples) {
-      Field("Shown:",
-            fmt::format(
-                "{}, {:.1f}% of the total", Amount(report_.total),
-                Percent(report_.total.weight, report_.unfiltered.weight)));
+    for (const WaitSite& site : shown) {
+      Line("{}  {:<{}}{}{}", Cell(site.cost, whole),
+           site.wait ? StateName(site.wait) : "", width, SiteLabel(site),
+           site.thread_count > 1
+               ? fmt::format("  ({} threads)", site.thread_count)
+               : "");
     }
+    text_ += DescribeLeftOut(sites.size() - shown.size());
   }
 
-  void PrintCaveats() {
-    for (const std::string& loss : DescribeLosses(profile_.recording)) {
-      Field("Lost:", loss);
-    }
-    for (const std::string& warning : profile_.recording.warnings) {
-      Field("Warning:", warning);
-    }
-    for (const std::string& note : report_.notes) Field("Note:", note);
+  void PrintThreads() {
+    std::vector<Share> threads = report_.threads;
+    std::erase_if(threads, [&](const Share& share) {
+      return report_.IsIdle(*share.thread);
+    });
+    PrintShares("Threads", threads, "");
+  }
+
+  // Without those that the states have given.
+  void PrintCategories() {
+    std::vector<Share> categories = report_.categories;
+    std::erase_if(categories, [&](const Share& share) {
+      return std::ranges::any_of(report_.waiting.states,
+                                 [&](const StateCost& state) {
+                                   return StateName(state.wait) == share.name;
+                                 });
+    });
+    if (!categories.empty()) PrintShares("Categories", categories, "other");
   }
 
   // Prints nothing if all there is to show is `unknown`.
@@ -166,32 +228,22 @@ class TextPrinter {
     text_ += DescribeLeftOut(shares.size() - shown);
   }
 
-  std::span<const FunctionCost> ShownFunctions() const {
-    return std::span(report_.functions)
-        .first(std::min(report_.functions.size(), Top()));
-  }
-
   void PrintFunctions() {
     Line("\nFunctions\n{}  function", Headings("self", "total"));
-    for (const auto& [function, cost] : ShownFunctions()) {
+    for (const auto& [function, cost] : report_.functions) {
       Line("{} {}  {}", Cell(cost.self), Cell(cost.total),
-           FunctionLabel(profile_, function));
+           labels_.Label(function));
     }
-    text_ += DescribeLeftOut(report_.function_count - ShownFunctions().size());
+    text_ += DescribeLeftOut(report_.function_count - report_.functions.size());
   }
 
   void PrintLines() {
-    std::vector<bool> is_shown(profile_.functions.size());
-    for (const FunctionCost& row : ShownFunctions()) {
-      is_shown[Index(row.function)] = true;
-    }
     Line("\nLines\n{} {:>8}  line", Headings("self", "total"), "ticks");
     for (const auto& [function, line, cost, column] : report_.lines) {
-      if (!is_shown[Index(function)]) continue;
       const Function& row = profile_.functions[function];
       Line("{} {} {:>8}  {}  {}", Cell(cost.self), Cell(cost.total),
            cost.self.samples, Place(profile_.strings[row.file], line, column),
-           Printable(profile_.strings[row.name]));
+           labels_.Name(function));
     }
   }
 
@@ -219,10 +271,16 @@ class TextPrinter {
       if (node.depth > kMaxIndentedDepth) {
         label += fmt::format("[{}] ", node.depth);
       }
-      label += FunctionLabel(profile_, node.function);
+      label += labels_.Label(node.function);
       if (row.is_cut) label += " ...";
       if (row.children_left_out > 0) {
         label += fmt::format("  ({} more not shown)", row.children_left_out);
+      }
+      const double minor =
+          Percent(row.minor_children.weight, report_.total.weight);
+      if (!row.minor_children.empty() &&
+          minor >= options_.min_percent.value_or(kDefaultMinPercent)) {
+        label += fmt::format("  ({:.1f}% in smaller branches)", minor);
       }
       Line("{} {}  {}", Cell(node.total), Cell(node.self), label);
     }
@@ -230,8 +288,8 @@ class TextPrinter {
 
   void PrintCalls(const Calls& calls) {
     const auto& [function, cost] = calls.subject;
-    Line("\n{}\n{}  total\n{}  self", FunctionLabel(profile_, function),
-         Cell(cost.total), Cell(cost.self));
+    Line("\n{}\n{}  total\n{}  self", labels_.Label(function), Cell(cost.total),
+         Cell(cost.self));
     PrintNeighbours("Callers", calls.callers);
     PrintNeighbours("Callees", calls.callees);
   }
@@ -240,12 +298,12 @@ class TextPrinter {
                        std::span<const FunctionCost> rows) {
     Line("\n{}{}", title, rows.empty() ? ": none" : "");
     for (const auto& [function, cost] : rows) {
-      Line("{}  {}", Cell(cost.total), FunctionLabel(profile_, function));
+      Line("{}  {}", Cell(cost.total), labels_.Label(function));
     }
   }
 
   void PrintSource(const AnnotatedSource& source) {
-    Line("\nSource of {}\n{} {:>6}", FunctionLabel(profile_, source.function),
+    Line("\nSource of {}\n{} {:>6}", labels_.Label(source.function),
          Headings("self", "total"), "line");
     for (const SourceLine& line : source.lines) {
       const std::string costs = line.cost.total.empty()
@@ -260,6 +318,7 @@ class TextPrinter {
   const Report& report_;
   const Profile& profile_;
   const ReportOptions& options_;
+  const FunctionLabels labels_;
   std::string text_;
 };
 

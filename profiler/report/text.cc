@@ -1,6 +1,6 @@
 #include "profiler/report/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -57,16 +57,30 @@ double Percent(double part, double whole) {
   return whole == 0 ? 0 : 100 * part / whole;
 }
 
-std::string FunctionLabel(const Profile& profile, FunctionId function) {
+std::string LibrarySuffix(const Profile& profile, FunctionId function) {
   const Function& row = profile.functions[function];
   const Resource& resource = profile.resources[row.resource];
   const std::string_view library = profile.strings[resource.name];
-  std::string label = profile.DisplayName(function);
-  if (resource.is_library && label != library &&
-      !label.starts_with(fmt::format("{}+0x", library))) {
-    label += fmt::format("  [{}]", library);
+  const std::string_view name = profile.strings[row.name];
+  if (!resource.is_library || name == library ||
+      name.starts_with(fmt::format("{}+0x", library))) {
+    return "";
   }
-  return Printable(label);
+  return Printable(fmt::format("  [{}]", library));
+}
+
+std::string FunctionLabel(const Profile& profile, FunctionId function) {
+  return Printable(profile.DisplayName(function)) +
+         LibrarySuffix(profile, function);
+}
+
+std::string HeadingLine(std::string_view name, std::string_view value) {
+  if (value.empty()) return "";
+  return fmt::format("{:<10}{}\n", name, Printable(value));
+}
+
+std::string DescribeFilters(const Recording& recording) {
+  return fmt::format("{}", fmt::join(RecordedFilters(recording), " "));
 }
 
 std::string DescribeLeftOut(size_t count) {
@@ -85,19 +99,6 @@ std::string DescribeView(const View& view) {
     text += fmt::format(", {} frames", ImplementationName(view.implementation));
   }
   return text;
-}
-
-std::vector<std::string> DescribeLosses(const Recording& recording) {
-  std::vector<std::string> losses;
-  for (const Counter& counter : recording.counters) {
-    if (!counter.is_loss || counter.value == 0) continue;
-    const std::string value = counter.name.ends_with("_ns")
-                                  ? FormatNanoseconds(counter.value)
-                                  : std::to_string(counter.value);
-    losses.push_back(
-        fmt::format("{} {}: {}", value, counter.name, counter.description));
-  }
-  return losses;
 }
 
 }  // namespace tickwell

@@ -24,16 +24,22 @@ std::string FormatNanoseconds(double nanoseconds);
 // 0 if `whole` is.
 double Percent(double part, double whole);
 
-// Its display name, and a native function's library in brackets.
+// "  [libc.so.6]" for a native function whose name does not say its library.
+std::string LibrarySuffix(const Profile& profile, FunctionId function);
+
+// Its whole display name, and that suffix.
 std::string FunctionLabel(const Profile& profile, FunctionId function);
+
+// "Name:     value", made Printable; nothing if the value is empty.
+std::string HeadingLine(std::string_view name, std::string_view value);
+
+// "--thread main --range 1,2": all that have been applied, now or earlier.
+std::string DescribeFilters(const Recording& recording);
 
 // The line that ends a list cut by --top; empty if `count` is 0.
 std::string DescribeLeftOut(size_t count);
 
 // The breadcrumbs and the implementation filter; empty if nothing was reshaped.
 std::string DescribeView(const View& view);
-
-// "12 ring_full: its description", for each loss that is not zero.
-std::vector<std::string> DescribeLosses(const Recording& recording);
 
 }  // namespace tickwell

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <rapidjson/document.h>
+#include <rapidjson/pointer.h>
 
 #include <string>
 #include <vector>
@@ -93,7 +95,27 @@ class CommandsTest : public ::testing::Test {
     return outcome.err;
   }
 
+  void ParseJson(const std::string& text) {
+    json_.Parse<rapidjson::kParseValidateEncodingFlag>(text.c_str());
+    ASSERT_FALSE(json_.HasParseError());
+  }
+
+  void ReadJson(Words words, const char* file = "app.tw") {
+    words.insert(words.begin(), {"report", file, "--json"});
+    ParseJson(Output(words));
+  }
+
+  // A value of the last JSON read, as text.
+  std::string At(const char* pointer) {
+    const rapidjson::Value* value = rapidjson::Pointer(pointer).Get(json_);
+    if (value == nullptr) return "absent";
+    if (value->IsString()) return value->GetString();
+    if (value->IsBool()) return value->GetBool() ? "true" : "false";
+    return value->IsNumber() ? fmt::format("{}", value->GetDouble()) : "other";
+  }
+
   Scratch scratch_;
+  rapidjson::Document json_;
 };
 
 }  // namespace tickwell::testing

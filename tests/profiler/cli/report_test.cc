@@ -1,5 +1,3 @@
-#include <rapidjson/document.h>
-#include <rapidjson/pointer.h>
 #include <sys/stat.h>
 
 #include "tests/profiler/cli/commands_fixture.h"
@@ -7,24 +5,7 @@
 namespace tickwell::testing {
 namespace {
 
-class ReportCommandTest : public CommandsTest {
- protected:
-  void ReadJson(Words words, const char* file = "app.tw") {
-    words.insert(words.begin(), {"report", file, "--json"});
-    json_.Parse<rapidjson::kParseValidateEncodingFlag>(Output(words).c_str());
-    ASSERT_FALSE(json_.HasParseError());
-  }
-
-  // A string or a number of the last JSON read, as text.
-  std::string At(const char* pointer) {
-    const rapidjson::Value* value = rapidjson::Pointer(pointer).Get(json_);
-    if (value == nullptr) return "absent";
-    if (value->IsString()) return value->GetString();
-    return value->IsNumber() ? fmt::format("{}", value->GetDouble()) : "other";
-  }
-
-  rapidjson::Document json_;
-};
+using ReportCommandTest = CommandsTest;
 
 TEST_F(ReportCommandTest, SaysHowTheProfileWasMadeAndWhatItLost) {
   const std::string text = Output({"report", "app.tw"});
@@ -192,6 +173,10 @@ TEST_F(ReportCommandTest, BadArgumentsNameTheirCause) {
       {{"--thread", "mian"}, "the profile has \"helper\", \"main\""},
       {{"--label", "path=/"}, "the profile has \"route\""},
       {{"--label", "route"}, "expected KEY=VALUE"},
+      {{"--by-label", "path"}, "--by-label: no label has the key \"path\""},
+      {{"--thread", "w*"}, "no thread has the name or id \"w*\""},
+      {{"--thread-state", "busy"}, "expected one of running, runnable"},
+      {{"--min-percent", "101"}, "expected a number from 0 to 100"},
       {{"--range", "2"}, "expected FROM,TO"},
       {{"--range", "nan,2"}, "expected FROM,TO"},
       {{"--range", "2,1"}, "FROM must be less than TO"},
