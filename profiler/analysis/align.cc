@@ -166,9 +166,12 @@ class Aligner {
 
 }  // namespace
 
-Result<AlignedProfiles> AlignProfiles(Profile before, Profile after) {
-  KeepWeights({before.default_weight}, before);
-  KeepWeights({after.default_weight}, after);
+Result<AlignedProfiles> AlignProfiles(Profile before, Profile after,
+                                      bool has_variances) {
+  if (!has_variances) {
+    KeepWeights({before.default_weight}, before);
+    KeepWeights({after.default_weight}, after);
+  }
   const WeightType old_type = before.weight_types.front();
   const WeightType new_type = after.weight_types.front();
   const std::string difference = fmt::format(
@@ -210,16 +213,23 @@ Result<AlignedProfiles> AlignProfiles(Profile before, Profile after) {
   return aligned;
 }
 
+void ScaleWeights(double factor, std::span<Thread> threads) {
+  for (Thread& thread : threads) {
+    double scale = 1;
+    for (std::vector<double>& column : thread.samples.weights) {
+      scale *= factor;  // A variance grows with the square.
+      for (double& weight : column) weight *= scale;
+    }
+  }
+}
+
 void NormalizeBefore(AlignedProfiles& aligned) {
   const double before = CostOfThreads(aligned.profile, aligned.before()).weight;
   const double after = CostOfThreads(aligned.profile, aligned.after()).weight;
   if (before == 0 || after == 0) return;
-  for (size_t i = 0; i < aligned.before_thread_count; ++i) {
-    for (std::vector<double>& column :
-         aligned.profile.threads[i].samples.weights) {
-      for (double& weight : column) weight *= after / before;
-    }
-  }
+  ScaleWeights(
+      after / before,
+      std::span(aligned.profile.threads).first(aligned.before_thread_count));
 }
 
 }  // namespace tickwell

@@ -13,9 +13,13 @@
 
 namespace tickwell {
 
+// Where it is present, the column of each row's sampling variance.
+inline constexpr size_t kVarianceColumn = 1;
+
 struct AlignedProfiles {
   // Has the later profile's recording, names, lines and ids, and one column of
-  // weights. Each sample's time counts from the start of its own recording.
+  // weights, which a column of variances may follow. Each sample's time counts
+  // from the start of its own recording.
   Profile profile;
   size_t before_thread_count = 0;  // They come first.
   Recording before_recording;
@@ -38,7 +42,13 @@ struct AlignedProfiles {
 //
 // If one profile has only counts, shares are compared, with a warning. Other
 // differences of unit are an error.
-Result<AlignedProfiles> AlignProfiles(Profile before, Profile after);
+//
+// With `has_variances`, both profiles have a kVarianceColumn, which is kept.
+Result<AlignedProfiles> AlignProfiles(Profile before, Profile after,
+                                      bool has_variances = false);
+
+// Multiplies the weights of threads of an aligned profile.
+void ScaleWeights(double factor, std::span<Thread> threads);
 
 // Scales the earlier profile's weights to the later one's total.
 void NormalizeBefore(AlignedProfiles& aligned);

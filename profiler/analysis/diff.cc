@@ -1,46 +1,223 @@
 #include "profiler/analysis/diff.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
 #include <tuple>
+#include <utility>
+
+#include "profiler/analysis/run_speeds.h"
+#include "profiler/analysis/sampling_noise.h"
+#include "profiler/analysis/variation.h"
 
 namespace tickwell {
 namespace {
 
-// Treats each count of samples as a Poisson variable.
-class NoiseModel {
- public:
-  NoiseModel(const Cost& before, const Cost& after, size_t function_count)
-      : before_period_(Period(before, Period(after, 0))),
-        after_period_(Period(after, before_period_)),
-        deviations_(Deviations(function_count)) {}
+// Makes the counts of threads right for when the view has chosen its threads.
+Status CountChosenThreads(std::span<const std::string> names,
+                          AlignedRuns& runs) {
+  if (names.empty()) return {};
+  const auto chosen = ChooseThreads(names, runs.profile);
+  TW_RETURN_IF_ERROR(chosen);
+  auto next = chosen->begin();
+  runs.before_thread_count =
+      std::count(next, next + runs.before_thread_count, true);
+  for (size_t& count : runs.thread_counts) {
+    const auto first = std::exchange(next, next + count);
+    count = std::count(first, next, true);
+  }
+  return {};
+}
 
-  Change Judge(const Cost& before, const Cost& after) const {
-    // If nothing changed, both sides estimate one weight W, each with variance
-    // W * its period. Pooling the two estimates of W gives this sum.
-    const double variance =
-        std::abs(before.weight) * Period(after, after_period_) +
-        std::abs(after.weight) * Period(before, before_period_);
-    return {before, after, deviations_ * std::sqrt(variance)};
+// Else a file that was saved with a filter would pass for a faster program.
+void WarnOfSavedFilters(AlignedRuns& runs) {
+  const auto before = RecordedFilters(runs.before_recording);
+  const auto after = RecordedFilters(runs.profile.recording);
+  if (before == after) return;
+  const auto spell = [](const std::vector<std::string>& filters) {
+    return filters.empty() ? "none"
+                           : fmt::format("{}", fmt::join(filters, " "));
+  };
+  runs.warnings.push_back(fmt::format(
+      "the sides were saved with different filters: {} before, and {} after",
+      spell(before), spell(after)));
+}
+
+// What one side has in a function or in all.
+struct Measure {
+  Cost cost;
+  double variance = 0;  // Of sampling, if there is a column for it.
+  double squares = 0;   // Of the runs' distances from their mean.
+};
+
+struct FunctionMeasures {
+  Measure self;
+  Measure total;
+};
+
+class Comparer {
+ public:
+  explicit Comparer(AlignedRuns& runs)
+      : runs_(runs),
+        profile_(runs.profile),
+        variation_(runs.before_run_count, runs.after_run_count()) {
+    for (size_t run = 0; run < runs.run_count(); ++run) {
+      totals_.push_back(CostOfThreads(profile_, runs.ThreadsOf(run)).weight);
+      if (SizeOfSide(run) > 1)
+        ScaleWeights(1 / SizeOfSide(run), runs.ThreadsOf(run));
+    }
+  }
+
+  void Normalize() {
+    const double wanted =
+        MeanOf(std::span(totals_).subspan(runs_.before_run_count));
+    for (size_t run = 0; run < totals_.size() && wanted != 0; ++run) {
+      if (totals_[run] == 0) continue;
+      ScaleWeights(wanted / std::exchange(totals_[run], wanted),
+                   runs_.ThreadsOf(run));
+    }
+  }
+
+  void Fill(Comparison& comparison) {
+    const Measure whole_before = MeasureWhole(Side::kBefore);
+    const Measure whole_after = MeasureWhole(Side::kAfter);
+    if (variation_.is_known() && !comparison.is_normalized &&
+        !MeasuresMemory(profile_)) {
+      comparison.speed_range = EqualizeSpeeds();
+    }
+    const auto before = MeasureFunctions(Side::kBefore);
+    const auto after = MeasureFunctions(Side::kAfter);
+    for (uint32_t id = 0; id < before.size(); ++id) {
+      if (before[id].total.cost.empty() && after[id].total.cost.empty())
+        continue;
+      comparison.functions.push_back({FunctionId{id}});
+    }
+
+    const SamplingNoise sampling(AsSampled(whole_before),
+                                 AsSampled(whole_after),
+                                 comparison.functions.size());
+    const auto judge = [&](const Measure& earlier, const Measure& later) {
+      return Change{
+          earlier.cost, later.cost,
+          std::max(sampling.Bound(AsSampled(earlier), AsSampled(later)),
+                   variation_.Margin(earlier.squares + later.squares))};
+    };
+    comparison.whole = judge(whole_before, whole_after);
+    for (FunctionChange& change : comparison.functions) {
+      const uint32_t id = Index(change.function);
+      change.self = judge(before[id].self, after[id].self);
+      change.total = judge(before[id].total, after[id].total);
+    }
   }
 
  private:
-  // The mean weight of a sample.
-  static double Period(const Cost& cost, double if_unknown) {
-    if (cost.samples == 0 || cost.weight == 0) return if_unknown;
-    return std::abs(cost.weight) / static_cast<double>(cost.samples);
+  enum class Side { kBefore, kAfter };
+
+  Side SideOf(size_t run) const {
+    return run < runs_.before_run_count ? Side::kBefore : Side::kAfter;
+  }
+  double SizeOfSide(size_t run) const {
+    return SideOf(run) == Side::kBefore ? runs_.before_run_count
+                                        : runs_.after_run_count();
+  }
+  std::span<const Thread> ThreadsOf(Side side) const {
+    return side == Side::kBefore ? runs_.before() : runs_.after();
+  }
+  bool has_variances() const {
+    return profile_.weight_types.size() > kVarianceColumn;
   }
 
-  // Among many functions some differ by three deviations by chance. The bound
-  // grows so that fewer than about 1 in 50 comparisons of like with like mark
-  // any function at all.
-  static double Deviations(size_t function_count) {
-    const double count = std::max<double>(function_count, 1);
-    return std::max(3.0, std::sqrt(2 * std::log(20 * count)));
+  Sampled AsSampled(const Measure& measure) const {
+    return has_variances() ? FromVariance(measure.cost.weight, measure.variance)
+                           : FromCounts(measure.cost);
   }
 
-  double before_period_;
-  double after_period_;
-  double deviations_;
+  std::vector<SelfAndTotal> ByFunction(std::span<const Thread> threads) const {
+    return StackCosts(profile_, threads).ByFunction();
+  }
+
+  Measure MeasureWhole(Side side) {
+    const std::span<const double> totals = totals_;
+    Measure whole = {
+        .cost = CostOfThreads(profile_, ThreadsOf(side)),
+        .squares = SquaredDeviations(
+            side == Side::kBefore ? totals.first(runs_.before_run_count)
+                                  : totals.subspan(runs_.before_run_count))};
+    if (has_variances()) {
+      profile_.default_weight = kVarianceColumn;
+      whole.variance = CostOfThreads(profile_, ThreadsOf(side)).weight;
+      profile_.default_weight = 0;
+    }
+    return whole;
+  }
+
+  std::vector<FunctionMeasures> MeasureFunctions(Side side) {
+    std::vector<FunctionMeasures> measures(profile_.functions.size());
+    const auto visit = [&](std::span<const Thread> threads, auto note) {
+      const std::vector<SelfAndTotal> costs = ByFunction(threads);
+      for (size_t id = 0; id < costs.size(); ++id) {
+        note(costs[id].self, measures[id].self);
+        note(costs[id].total, measures[id].total);
+      }
+    };
+    visit(ThreadsOf(side),
+          [](const Cost& cost, Measure& measure) { measure.cost = cost; });
+    for (size_t run = 0; run < runs_.run_count(); ++run) {
+      if (SideOf(run) != side || SizeOfSide(run) == 1) continue;
+      visit(runs_.ThreadsOf(run), [&](const Cost& cost, Measure& measure) {
+        measure.squares +=
+            std::pow(cost.weight * SizeOfSide(run) - measure.cost.weight, 2);
+      });
+    }
+    if (has_variances()) {
+      profile_.default_weight = kVarianceColumn;
+      visit(ThreadsOf(side), [](const Cost& cost, Measure& measure) {
+        measure.variance = cost.weight;
+      });
+      profile_.default_weight = 0;
+    }
+    return measures;
+  }
+
+  RunCosts CostsOfHeavyFunctions() {
+    std::vector<uint32_t> heavy(profile_.functions.size());
+    std::iota(heavy.begin(), heavy.end(), 0);
+    for (const Side side : {Side::kBefore, Side::kAfter}) {
+      const std::vector<SelfAndTotal> costs = ByFunction(ThreadsOf(side));
+      const double least =
+          kLeastGaugeShare *
+          std::abs(CostOfThreads(profile_, ThreadsOf(side)).weight);
+      std::erase_if(
+          heavy, [&](uint32_t id) { return costs[id].self.weight <= least; });
+    }
+    RunCosts table = {runs_.before_run_count, totals_};
+    table.functions.resize(heavy.size());
+    for (size_t run = 0; run < runs_.run_count(); ++run) {
+      const std::vector<SelfAndTotal> costs = ByFunction(runs_.ThreadsOf(run));
+      for (size_t i = 0; i < heavy.size(); ++i) {
+        const Cost& self = costs[heavy[i]].self;
+        table.functions[i].push_back(
+            {self.weight * SizeOfSide(run), self.samples});
+      }
+    }
+    return table;
+  }
+
+  std::optional<double> EqualizeSpeeds() {
+    const std::vector<double> slowness =
+        SlownessOfRuns(CostsOfHeavyFunctions());
+    if (slowness.empty()) return std::nullopt;
+    for (size_t run = 0; run < slowness.size(); ++run) {
+      ScaleWeights(1 / slowness[run], runs_.ThreadsOf(run));
+    }
+    return std::ranges::max(slowness) / std::ranges::min(slowness);
+  }
+
+  AlignedRuns& runs_;
+  Profile& profile_;
+  const RunVariation variation_;
+  std::vector<double> totals_;  // By run, before it became a part of a mean.
 };
 
 auto Prominence(const FunctionChange& change) {
@@ -53,55 +230,23 @@ auto Prominence(const FunctionChange& change) {
 }  // namespace
 
 Result<Comparison> Compare(const ViewOptions& options, bool normalize,
-                           AlignedProfiles& aligned) {
-  if (!options.threads.empty()) {
-    const auto chosen = ChooseThreads(options.threads, aligned.profile);
-    TW_RETURN_IF_ERROR(chosen);
-    aligned.before_thread_count = std::count(
-        chosen->begin(), chosen->begin() + aligned.before_thread_count, true);
-  }
-  Result<View> view = ApplyView(options, aligned.profile);
+                           AlignedRuns& runs) {
+  Comparison comparison = {
+      .is_normalized = normalize,
+      .unfiltered_before = CostOfThreads(runs.profile, runs.before()),
+      .unfiltered_after = CostOfThreads(runs.profile, runs.after())};
+  WarnOfSavedFilters(runs);
+  TW_RETURN_IF_ERROR(CountChosenThreads(options.threads, runs));
+  Result<View> view = ApplyView(options, runs.profile);
   TW_RETURN_IF_ERROR(view);
-  if (normalize) NormalizeBefore(aligned);
+  comparison.view = std::move(*view);
+  comparison.view.breadcrumbs.front() = FirstBreadcrumb(runs.after());
 
-  const Profile& profile = aligned.profile;
-  const auto before = StackCosts(profile, aligned.before()).ByFunction();
-  const auto after = StackCosts(profile, aligned.after()).ByFunction();
-  Comparison comparison = {.view = std::move(*view)};
-  comparison.view.breadcrumbs.front() = FirstBreadcrumb(aligned.after());
-  for (uint32_t id = 0; id < before.size(); ++id) {
-    if (before[id].total.empty() && after[id].total.empty()) continue;
-    comparison.functions.push_back({FunctionId{id}});
-  }
-
-  const Cost whole_before = CostOfThreads(profile, aligned.before());
-  const Cost whole_after = CostOfThreads(profile, aligned.after());
-  const NoiseModel noise(whole_before, whole_after,
-                         comparison.functions.size());
-  comparison.whole = noise.Judge(whole_before, whole_after);
-  for (FunctionChange& change : comparison.functions) {
-    const uint32_t id = Index(change.function);
-    change.self = noise.Judge(before[id].self, after[id].self);
-    change.total = noise.Judge(before[id].total, after[id].total);
-  }
+  Comparer comparer(runs);
+  if (normalize) comparer.Normalize();
+  comparer.Fill(comparison);
   std::ranges::stable_sort(comparison.functions, std::greater(), Prominence);
   return comparison;
-}
-
-Regressions FindRegressions(const Comparison& comparison, double percent) {
-  const double limit = comparison.whole.before.weight * percent / 100;
-  const auto grew = [&](const Change& change) {
-    return !change.is_noise() && change.delta() > limit;
-  };
-  Regressions regressions = {.is_whole = grew(comparison.whole)};
-  for (const FunctionChange& change : comparison.functions) {
-    if (grew(change.self)) {
-      regressions.by_self.push_back(change);
-    } else if (grew(change.total) && !change.total.before.empty()) {
-      regressions.by_total_only.push_back(change);
-    }
-  }
-  return regressions;
 }
 
 }  // namespace tickwell

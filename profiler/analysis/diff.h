@@ -1,23 +1,30 @@
-// Compares two profiles function by function.
+// Compares two sides, each of one or more runs, function by function.
 
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <vector>
 
-#include "profiler/analysis/align.h"
 #include "profiler/analysis/costs.h"
+#include "profiler/analysis/runs.h"
 #include "profiler/analysis/view.h"
 
 namespace tickwell {
 
+// Weights are means over a side's runs, and samples are sums.
 struct Change {
   Cost before;
   Cost after;
-  // The largest difference that sampling alone would plausibly give.
+  // The largest difference that chance would plausibly give: that of sampling,
+  // or that of the variation between runs if it is larger.
   double noise = 0;
 
-  double delta() const { return after.weight - before.weight; }
+  double delta() const {
+    const double delta = after.weight - before.weight;
+    // Scaling leaves a rounding error where nothing has changed.
+    return std::abs(delta) <= 1e-12 * std::abs(before.weight) ? 0 : delta;
+  }
   bool is_noise() const { return std::abs(delta()) <= noise; }
 };
 
@@ -29,28 +36,23 @@ struct FunctionChange {
 
 struct Comparison {
   View view;
+  bool is_normalized = false;
+  Cost unfiltered_before;  // The sum over its runs, as is the next.
+  Cost unfiltered_after;
+  // If the functions are compared at equal speed: the time that unchanged code
+  // took in the slowest run, over the fastest. `whole` stays as it was
+  // measured.
+  std::optional<double> speed_range;
   Change whole;
   // Changes of self weight beyond noise first, then of total weight beyond
   // noise, then the rest; the largest first in each.
   std::vector<FunctionChange> functions;
 };
 
-// Applies the view to both profiles. With `normalize`, the earlier one is then
-// scaled to the later one's total.
+// Applies the view to all runs, and scales their weights so that a side's sums
+// are the figures of its functions. With `normalize`, every run is given the
+// later side's mean total.
 Result<Comparison> Compare(const ViewOptions& options, bool normalize,
-                           AlignedProfiles& aligned);
-
-// What grew beyond noise, and by more than a percentage of the earlier total.
-struct Regressions {
-  bool is_whole = false;
-  std::vector<FunctionChange> by_self;
-  // A new function's total does not count: it may only wrap old work.
-  std::vector<FunctionChange> by_total_only;
-
-  bool empty() const {
-    return !is_whole && by_self.empty() && by_total_only.empty();
-  }
-};
-Regressions FindRegressions(const Comparison& comparison, double percent);
+                           AlignedRuns& runs);
 
 }  // namespace tickwell

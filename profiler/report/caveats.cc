@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "profiler/base/tables.h"
 #include "profiler/model/naming.h"
 #include "profiler/report/text.h"
 
@@ -40,6 +41,10 @@ std::string AmountLost(const Counter& counter) {
                          ? FormatNanoseconds(counter.value)
                          : std::to_string(counter.value),
                      counter.name);
+}
+
+std::string DescribeLoss(const Counter& counter) {
+  return fmt::format("{}: {}", AmountLost(counter), counter.description);
 }
 
 // Such a counter divides up the one before it.
@@ -91,18 +96,29 @@ double RankOf(const Caveat& caveat) {
   return caveat.percent.value_or(kMinorPercent);
 }
 
-Caveat JoinStripped(std::vector<Caveat> stripped) {
+std::string_view StrippedPath(const Caveat& caveat) {
+  return std::string_view(caveat.text)
+      .substr(0, caveat.text.find(kStrippedWords));
+}
+
+// Merged files each warn of the same library, with a percentage of their own.
+void KeepLargestOfEachLibrary(std::vector<Caveat>& stripped) {
   std::ranges::stable_sort(stripped, std::greater(), RankOf);
+  Set<std::string, "stripped libraries"> seen;
+  std::erase_if(stripped, [&](const Caveat& caveat) {
+    return !seen.insert(std::string(StrippedPath(caveat))).second;
+  });
+}
+
+Caveat JoinStripped(const std::vector<Caveat>& stripped) {
   std::string libraries;
   double percent = 0;
   for (size_t i = 0; i < stripped.size(); ++i) {
-    const std::string_view text = stripped[i].text;
     percent += RankOf(stripped[i]);
     if (i >= kNamedLibraries) continue;
     libraries +=
         fmt::format("{}{} ({}%)", i > 0 ? ", " : "",
-                    BaseName(text.substr(0, text.find(kStrippedWords))),
-                    RankOf(stripped[i]));
+                    BaseName(StrippedPath(stripped[i])), RankOf(stripped[i]));
   }
   if (stripped.size() > kNamedLibraries) {
     libraries += fmt::format(" and {} more", stripped.size() - kNamedLibraries);
@@ -123,6 +139,7 @@ void AddWarnings(const Recording& recording, std::vector<Caveat>& caveats) {
         warning.percent && text.find(kStrippedWords) != std::string::npos;
     (is_stripped ? stripped : warnings).push_back(warning);
   }
+  KeepLargestOfEachLibrary(stripped);
   if (!stripped.empty()) {
     warnings.push_back(stripped.size() == 1 ? stripped[0]
                                             : JoinStripped(stripped));
@@ -137,8 +154,15 @@ void AddWarnings(const Recording& recording, std::vector<Caveat>& caveats) {
 
 }  // namespace
 
-std::string DescribeLoss(const Counter& counter) {
-  return fmt::format("{}: {}", AmountLost(counter), counter.description);
+std::vector<Caveat> AllCaveats(const Recording& recording) {
+  std::vector<Caveat> caveats;
+  for (const Counter& counter : recording.counters) {
+    if (counter.is_loss && counter.value > 0)
+      caveats.push_back({true, DescribeLoss(counter)});
+  }
+  for (const std::string& text : recording.warnings)
+    caveats.push_back({false, text});
+  return caveats;
 }
 
 std::vector<Caveat> RankCaveats(const Recording& recording, const Cost& whole,

@@ -17,8 +17,8 @@ struct Caveat {
   std::optional<double> percent;  // Of the profile, where that is known.
 };
 
-// "12 ring_full: its description".
-std::string DescribeLoss(const Counter& counter);
+// Every loss and warning, in full and in the order of the recording.
+std::vector<Caveat> AllCaveats(const Recording& recording);
 
 // The largest first. One under 2% of the profile comes without its explanation,
 // and after those of unknown size. Stripped libraries share one. `whole` is the

@@ -9,15 +9,21 @@
 
 namespace tickwell {
 
-// Without `top`, text lists kDefaultTop functions and JSON all of them.
-std::string DiffText(const AlignedProfiles& aligned,
-                     const Comparison& comparison, std::optional<size_t> top);
-std::string DiffJson(const AlignedProfiles& aligned,
-                     const Comparison& comparison, std::optional<size_t> top);
+struct DiffOptions {
+  // If absent, text lists kDefaultTop functions and JSON all of them.
+  std::optional<size_t> top;
+  bool has_full_names = false;  // JSON always has.
+};
+
+std::string DiffText(const AlignedRuns& runs, const Comparison& comparison,
+                     const DiffOptions& options);
+std::string DiffJson(const AlignedRuns& runs, const Comparison& comparison,
+                     const DiffOptions& options);
 
 // One line that names what grew by more than `percent`; nothing if all is well.
-std::optional<std::string> DescribeRegressions(const Profile& profile,
+std::optional<std::string> DescribeRegressions(const AlignedRuns& runs,
                                                const Comparison& comparison,
+                                               const DiffOptions& options,
                                                double percent);
 
 }  // namespace tickwell

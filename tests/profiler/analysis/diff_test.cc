@@ -5,6 +5,9 @@
 #include <map>
 #include <random>
 
+#include "profiler/analysis/regressions.h"
+#include "profiler/analysis/variation.h"
+
 namespace tickwell::testing {
 namespace {
 
@@ -30,25 +33,41 @@ Profile FlatProfile(const std::vector<Leaf>& leaves, double period_ns = 1) {
   return profile;
 }
 
+struct Compared {
+  AlignedRuns runs;
+  Comparison comparison;
+
+  Regressions Above(double percent) const {
+    return FindRegressions(runs, comparison, percent);
+  }
+};
+
+Compared CompareRuns(const std::vector<Profile>& before,
+                     const std::vector<Profile>& after) {
+  std::vector<NamedProfile> sides[2];
+  for (const Profile& profile : before) sides[0].push_back({"", profile});
+  for (const Profile& profile : after) sides[1].push_back({"", profile});
+  Compared compared = {AlignRuns(sides[0], sides[1]).value()};
+  compared.comparison = Compare({}, false, compared.runs).value();
+  return compared;
+}
+
+Compared CompareFlat(const Profile& before, const Profile& after) {
+  return CompareRuns({before}, {after});
+}
+
 // Self weights before and after, by display name.
 using Pairs = std::multimap<std::string, std::pair<double, double>>;
 
 Pairs PairUp(const std::vector<Leaf>& before, const std::vector<Leaf>& after) {
-  AlignedProfiles aligned =
-      AlignProfiles(FlatProfile(before), FlatProfile(after)).value();
-  const Comparison comparison = Compare({}, false, aligned).value();
+  const auto [aligned, comparison] =
+      CompareFlat(FlatProfile(before), FlatProfile(after));
   Pairs pairs;
   for (const FunctionChange& change : comparison.functions) {
     pairs.insert({aligned.profile.DisplayName(change.function),
                   {change.self.before.weight, change.self.after.weight}});
   }
   return pairs;
-}
-
-Comparison CompareFlat(Profile before, Profile after) {
-  AlignedProfiles aligned =
-      AlignProfiles(std::move(before), std::move(after)).value();
-  return Compare({}, false, aligned).value();
 }
 
 TEST(DiffTest, FollowsFunctionsToOtherLinesFoldersAndFiles) {
@@ -114,10 +133,9 @@ TEST(DiffTest, ChanceRarelyPassesForAChangeAndARealOneIsFound) {
   for (int trial = 0; trial < 200; ++trial) {
     const double period_ns = trial % 2 == 0 ? 1 : 4;
     false_alarms +=
-        !FindRegressions(CompareFlat(record(1, 1), record(period_ns, 1)), 0)
-             .empty();
+        !CompareFlat(record(1, 1), record(period_ns, 1)).Above(0).empty();
     const Regressions real =
-        FindRegressions(CompareFlat(record(1, 1), record(period_ns, 1.6)), 0);
+        CompareFlat(record(1, 1), record(period_ns, 1.6)).Above(0);
     found += !real.by_self.empty() && real.by_self[0].function == FunctionId{1};
   }
   EXPECT_LE(false_alarms, 6);
@@ -131,11 +149,11 @@ TEST(DiffTest, ManyChangesInsideNoiseCanAddUpToOneOfTheWhole) {
     before.push_back({fmt::format("f{}", i), "", 0, 20});
     after.push_back({fmt::format("f{}", i), "", 0, 30});
   }
-  const Comparison comparison =
+  const Compared compared =
       CompareFlat(FlatProfile(before), FlatProfile(after));
-  EXPECT_TRUE(FindRegressions(comparison, 49).is_whole);
-  EXPECT_TRUE(FindRegressions(comparison, 0).by_self.empty());
-  EXPECT_TRUE(FindRegressions(comparison, 50).empty());
+  EXPECT_TRUE(compared.Above(49).is_whole);
+  EXPECT_TRUE(compared.Above(0).by_self.empty());
+  EXPECT_TRUE(compared.Above(50).empty());
 }
 
 TEST(DiffTest, CountsAreComparedAsSharesAndOtherUnitsAreRefused) {
@@ -143,9 +161,136 @@ TEST(DiffTest, CountsAreComparedAsSharesAndOtherUnitsAreRefused) {
   Profile other = FlatProfile({{"f", "", 0, 10}});
   other.weight_types = {{"samples", "count"}};
   EXPECT_EQ(AlignProfiles(other, time).value().warnings.size(), 1U);
-  EXPECT_EQ(CompareFlat(other, time).whole.delta(), 0);
+  EXPECT_EQ(CompareFlat(other, time).comparison.whole.delta(), 0);
+  EXPECT_EQ(CompareRuns({other, other}, {time}).comparison.whole.delta(), 0);
   other.weight_types = {{"alloc_space", "bytes"}};
   EXPECT_FALSE(AlignProfiles(other, time));
+}
+
+TEST(DiffTest, StudentQuantilesAreThoseOfThePrintedTables) {
+  for (const auto& [degrees, t] : {std::pair(1, 63.657),
+                                   {2, 9.925},
+                                   {3, 5.841},
+                                   {8, 3.355},
+                                   {15, 2.947},
+                                   {120, 2.617}}) {
+    EXPECT_NEAR(StudentQuantile(0.99, degrees), t, 0.001) << degrees;
+  }
+}
+
+// Five runs of 1,000 samples, each slowed as a whole by a neighbour.
+std::vector<Profile> BusyRuns(const std::vector<double>& times,
+                              double mean_slowing, std::mt19937& random) {
+  std::vector<Profile> runs;
+  for (int run = 0; run < 5; ++run) {
+    const double slowness =
+        1 + std::exponential_distribution(1 / mean_slowing)(random);
+    std::vector<Leaf> leaves;
+    for (const double time : times) {
+      std::poisson_distribution<uint32_t> ticks(time * slowness);
+      leaves.push_back(
+          {fmt::format("f{}", leaves.size()), "", 0, ticks(random)});
+    }
+    runs.push_back(FlatProfile(leaves));
+  }
+  return runs;
+}
+
+TEST(DiffTest, RunsOfUnevenSpeedRaiseNoAlarmAndHideNoRegression) {
+  std::mt19937 random(2);
+  const std::vector<double> usual = {300, 250, 200, 150, 100};
+  int false_alarms = 0;
+  int blamed_rightly = 0;
+  int covered = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    const auto compare = [&](const std::vector<double>& later) {
+      const std::vector<Profile> before = BusyRuns(usual, 0.2, random);
+      return CompareRuns(before, BusyRuns(later, 0.2, random));
+    };
+    false_alarms += !compare(usual).Above(5).empty();
+    // That one function got faster does not make the others slower.
+    false_alarms += !compare({150, 250, 200, 150, 100}).Above(5).empty();
+    const Compared slower = compare({300, 250, 300, 150, 100});
+    const std::vector<FunctionChange> blamed = slower.Above(5).by_self;
+    if (blamed.size() != 1 || blamed[0].function != FunctionId{2}) continue;
+    ++blamed_rightly;
+    const Change& change = blamed[0].self;
+    covered += std::abs(change.delta() - slower.comparison.whole.before.weight /
+                                             10) < change.noise;
+  }
+  EXPECT_LE(false_alarms, 4);
+  EXPECT_GE(blamed_rightly, 95);
+  EXPECT_GE(covered, blamed_rightly - 3);
+}
+
+TEST(DiffTest, OnAQuietMachineAnEvenSlowdownIsNotTakenForItsSpeed) {
+  std::mt19937 random(3);
+  const std::vector<Profile> before = BusyRuns({400, 300, 300}, 0.01, random);
+  const Compared compared =
+      CompareRuns(before, BusyRuns({520, 390, 390}, 0.01, random));
+  EXPECT_FALSE(compared.comparison.speed_range);
+  EXPECT_TRUE(compared.Above(5).is_whole);
+  EXPECT_EQ(compared.Above(5).by_self.size(), 3U);
+}
+
+// Samples blocks as Go does, and like Go keeps no count of the samples.
+Profile SampledHeap(double block_bytes, double megabytes,
+                    std::mt19937& random) {
+  const double chance = 1 - std::exp(-block_bytes / (512 << 10));
+  const int seen = std::binomial_distribution<int>(
+      megabytes * (1 << 20) / block_bytes, chance)(random);
+  Profile profile = FlatProfile({{"keep", "", 0, 1}});
+  profile.weight_types = {{"inuse_objects", "count"}, {"inuse_space", "bytes"}};
+  profile.default_weight = random() % 2;
+  profile.threads[0].samples.weights = {{seen / chance},
+                                        {seen / chance * block_bytes}};
+  return profile;
+}
+
+TEST(DiffTest, AHeapWithoutCountsIsJudgedByTheSizeOfItsBlocks) {
+  std::mt19937 random(4);
+  // Large blocks are nearly all seen, so less growth stands out among them.
+  for (const auto& [block_bytes, grown_megabytes] :
+       {std::pair(64.0, 170.0), {4 << 20, 112}}) {
+    int false_alarms = 0;
+    int found = 0;
+    for (int trial = 0; trial < 100; ++trial) {
+      const Profile before = SampledHeap(block_bytes, 100, random);
+      for (const double megabytes : {100.0, grown_megabytes}) {
+        Profile after = SampledHeap(block_bytes, megabytes, random);
+        after.default_weight = before.default_weight;
+        (megabytes == 100 ? false_alarms : found) +=
+            !CompareFlat(before, after).Above(5).empty();
+      }
+    }
+    EXPECT_LE(false_alarms, 2) << block_bytes;
+    EXPECT_GE(found, 95) << block_bytes;
+  }
+}
+
+TEST(DiffTest, ABlockThatIsSampledForCertainHasNoNoise) {
+  const auto heap = [](double large_bytes) {
+    Profile profile = FlatProfile({{"large", "", 0, 1}, {"small", "", 0, 20}});
+    profile.weight_types = {{"alloc_space", "bytes"},
+                            {"alloc_objects", "count"}};
+    profile.threads[0].samples.weights = {{large_bytes, 1e7}, {1, 1e5}};
+    return profile;
+  };
+  const Compared compared = CompareFlat(heap(1e8), heap(1.1e8));
+  EXPECT_EQ(compared.Above(5).by_self.size(), 1U);
+  EXPECT_EQ(compared.comparison.whole.before.samples, 21U);
+}
+
+TEST(DiffTest, TimesWithoutCountsAreNotCalledNoise) {
+  const auto delays = [](double longest) {
+    Profile profile = FlatProfile({{"f", "", 0, 1}, {"g", "", 0, 1}});
+    profile.threads[0].samples.weights = {{longest, 1e8}};
+    return profile;
+  };
+  const Compared compared = CompareFlat(delays(1e9), delays(2e9));
+  EXPECT_EQ(compared.Above(5).by_self.size(), 1U);
+  EXPECT_EQ(compared.runs.before_recording.warnings.at(0),
+            "no sample counts, so the sampling noise is not known");
 }
 
 }  // namespace

@@ -123,8 +123,7 @@ TEST_F(DiffCommandTest, FailsOnlyAboveTheLimitAndBeyondNoise) {
              "+4.0% noise");
   EXPECT_EQ(Complaint({"diff", "before", "after", "--fail-above", "10%"}),
             "tickwell: grew by more than 10% of the earlier total: slow "
-            "(a.lua:9) (+30.0% self), main (+31.0% total), the whole profile "
-            "(+31.0%)\n");
+            "(a.lua:9) (+30.0% self), the whole profile (+31.0%)\n");
   Output({"diff", "before", "after", "--fail-above", "35"});
   Output({"diff", "after", "before", "--fail-above", "0"});
   Output({"diff", "before", "after", "--fail-above", "0", "--drop-function",
@@ -141,6 +140,77 @@ TEST_F(DiffCommandTest, ANewWrapperAndALongerRunAreNoRegression) {
   EXPECT_HAS(Output({"diff", "before", "wrapped", "--fail-above", "1"}), "new");
   Output({"diff", "before", "longer", "--fail-above", "1", "--normalize"});
   Complaint({"diff", "before", "longer", "--fail-above", "1"});
+}
+
+TEST_F(DiffCommandTest, GrowthThatIsSpreadOutIsBlamedOnTheInnermostCaller) {
+  for (const int count : {1000, 1300}) {
+    std::string stacks = "main;other 5000\n";
+    for (int i = 0; i < 5; ++i)
+      stacks += fmt::format("main;serve;Parse(int);f{} {}\n", i, count);
+    scratch_.Write(std::to_string(count), stacks);
+  }
+  EXPECT_HAS(Complaint({"diff", "1000", "1300", "--fail-above", "5"}),
+             "total: Parse (+15.0% total), the whole profile (+15.0%)\n");
+  EXPECT_HAS(Output({"diff", "1000", "1300", "--full-names"}), "Parse(int)\n");
+}
+
+TEST_F(DiffCommandTest, SeveralRunsGiveMeansAndIntervals) {
+  for (const int count :
+       {9000, 10000, 11000, 12000, 13000, 19000, 20000, 21000})
+    scratch_.Write(std::to_string(count), fmt::format("main;f {}\n", count));
+  Complaint({"diff", "10000", "12000", "--fail-above", "5"});
+  // The standard error is 1000 * sqrt(2/3), and t for four degrees is 4.604.
+  const std::string text =
+      Output({"diff", "--before", "9000", "10000", "11000", "--after", "11000",
+              "12000", "--after", "13000", "--fail-above", "5"});
+  EXPECT_HAS(text, "Before:   10000 (samples), the mean of 3 runs, in 30000");
+  EXPECT_HAS(text, "+2000 (+20.0% ±37.6%), inside the noise between runs\n");
+  EXPECT_HAS(text, "so few runs");
+  Words words = {"diff",    "--before", "9000",  "10000", "11000",
+                 "--after", "19000",    "20000", "21000", "--json"};
+  ParseJson(Output(words));
+  EXPECT_EQ(At("/after_runs"), "3");
+  EXPECT_EQ(At("/functions/0/self/low_percent").substr(0, 4), "62.4");
+  words.back() = "--fail-above=5";
+  EXPECT_HAS(Complaint(words), "total: f (+100.0% ±37.6% self), the whole");
+  words.emplace_back("--normalize");
+  EXPECT_HAS(Output(words), "Change:   0 (+0.0% ");
+}
+
+TEST_F(DiffCommandTest, EachRunHasItsOwnThreadsAndTimes) {
+  Profile later = RecordedProfile();
+  later.recording.start_unix_ns = 1'000'000'000;
+  Save("first.tw", later);
+  later.recording.start_unix_ns *= 60;
+  std::swap(later.threads[0], later.threads[1]);
+  Save("second.tw", later);
+  const std::string text =
+      Output({"diff", "--before", "first.tw", "second.tw", "--after", "app.tw",
+              "--thread", "main", "--range", "0,0.3"});
+  EXPECT_HAS(text,
+             "Before:   400.0 ms (cpu), the mean of 2 runs, in 200 "
+             "samples\nAfter:    400.0 ms (cpu) in 100 samples\n");
+  EXPECT_HAS(text, "Filters:  --thread main --range 0,0.3\n");
+}
+
+TEST_F(DiffCommandTest, RefusesSidesThatDoNotFit) {
+  for (const Words& words :
+       {Words{"diff", "app.tw"}, Words{"diff", "--before", "app.tw", "app.tw"},
+        Words{"diff", "app.tw", "app.tw", "--after", "app.tw"}}) {
+    const Outcome outcome = Tickwell(words);
+    EXPECT_EQ(outcome.exit_code, 2);
+    EXPECT_HAS(outcome.err, "give either BEFORE AFTER, or --before");
+  }
+  scratch_.Write("a.folded", "f 1\n");
+  EXPECT_HAS(Complaint({"diff", "--before", "app.tw", "a.folded", "--after",
+                        "app.tw"}),
+             "app.tw measures cpu (nanoseconds) and a.folded measures samples");
+  EXPECT_HAS(Complaint({"diff", "--before", "app.tw", "app.tw", "--after",
+                        "app.tw", "-o", "d.html"}),
+             "one run with one run");
+  Output({"convert", "app.tw", "-o", "main.tw", "--thread", "main"});
+  EXPECT_HAS(Output({"diff", "app.tw", "main.tw"}),
+             "different filters: none before, and --thread main after");
 }
 
 TEST_F(DiffCommandTest, FiltersApplyToBothSides) {

@@ -83,6 +83,7 @@ TEST_F(ScreenTest, CaveatsComeLargestFirstAndSmallOnesAreShort) {
       {"unsampled_in_app_ns", "the part of that in app", 10'000'000},
       {"ring_full", "no room", 25}};
   profile.recording.warnings = {
+      "/lib/a.so: stripped, so 2% of the samples are by address; install it",
       "/lib/a.so: stripped, so 3% of the samples are by address; install it",
       "/lib/b.so: stripped, so 30% of the samples are by address; install it"};
   Save("app.tw", profile);
