@@ -11,7 +11,8 @@ namespace tickwell {
 // root's name may look like.
 bool StartsWithFoldedStack(std::string_view text);
 
-// Reads lines of "root;...;leaf count" as one thread. `name` is for messages.
+// Reads lines of "root;...;leaf count" as one thread. Two counts on every line
+// become two weight types. `name` is for messages.
 Result<Profile> DecodeFolded(std::string_view text, std::string_view name);
 
 }  // namespace tickwell

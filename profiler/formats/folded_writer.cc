@@ -95,6 +95,14 @@ std::vector<StackId> SortedNodes(const NameTree& tree) {
   return sorted;
 }
 
+// With one space before its count, "worker 2" would read as a line of a
+// differential file, here and in flamegraph.pl.
+bool EndsInANumber(std::string_view name) {
+  const size_t before = name.find_last_not_of("0123456789.eE+-");
+  return before != std::string_view::npos && name[before] == ' ' &&
+         name.find_first_of("0123456789", before) != std::string_view::npos;
+}
+
 // Flame graph tools do not read exponents. std::to_chars would write none, but
 // it would load libm into every host.
 void AppendCount(double count, std::string& out) {
@@ -134,7 +142,7 @@ Result<std::string> EncodeFolded(const Profile& profile) {
     path += tree.NameOf(node);
     if (const double weight = tree.weights[Index(node)]; weight > 0) {
       out += path;
-      out += ' ';
+      out += EndsInANumber(tree.NameOf(node)) ? "  " : " ";
       AppendCount(is_time ? microseconds.Round(weight / 1000, 1) : weight, out);
       out += '\n';
     }

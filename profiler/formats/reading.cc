@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "profiler/model/waits.h"
+
 namespace tickwell {
 namespace {
 
@@ -87,6 +89,21 @@ std::optional<ScriptName> SplitScriptName(std::string_view text) {
   const std::optional<uint32_t> line =
       is_origin ? std::nullopt : TakeLastNumber(file);
   return ScriptName{parts->head, file, line.value_or(*last), line ? *last : 0};
+}
+
+FunctionId InternForeignFunction(Function function, Profile& profile) {
+  const std::string_view name = profile.strings[function.name];
+  if (name.starts_with('[') &&
+      std::ranges::count(kWaitKinds, name, &WaitKind::frame) != 0) {
+    function.kind = FunctionKind::kBuiltin;
+  }
+  return profile.functions.Intern(function);
+}
+
+Frame FrameOfFunction(FunctionId function, const Profile& profile) {
+  const WaitKind* wait = WaitKindOf(profile, function);
+  return {.function = function,
+          .category = wait != nullptr ? wait->category : Category::kOther};
 }
 
 Frame FrameOfCode(const CodeName& code, Profile& profile) {

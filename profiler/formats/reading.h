@@ -61,6 +61,11 @@ struct ScriptName {
 };
 std::optional<ScriptName> SplitScriptName(std::string_view text);
 
+// For formats without kinds or categories, where only its name tells that a
+// frame is a wait.
+FunctionId InternForeignFunction(Function function, Profile& profile);
+Frame FrameOfFunction(FunctionId function, const Profile& profile);
+
 // A frame of compiled code, by the name that its JIT compiler gave to perf.
 Frame FrameOfCode(const CodeName& code, Profile& profile);
 

@@ -1,5 +1,6 @@
 #include <protozero/pbf_writer.hpp>
 #include <random>
+#include <set>
 
 #include "profiler/formats/gzip.h"
 #include "tests/profiler/formats/inputs.h"
@@ -42,6 +43,66 @@ TEST(FoldedTest, ANameThatStartsLikeThePreviousIsAnother) {
       WeighStacks(Decode("a;b 1\na;bc 2\na;b 4\na 8\na;b;c 16\nab;b 32\n")),
       (StackWeights{
           {"a", 8}, {"a;b", 5}, {"a;bc", 2}, {"a;b;c", 16}, {"ab;b", 32}}));
+}
+
+TEST(FoldedTest, AgreesWithAMapOfLines) {
+  // Some differ only in their place, and two are spellings of one frame.
+  const std::vector<std::string> names = {"a",       "ab",      "b",
+                                          "a (x:1)", "a (x:2)", "a (x:01)"};
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    std::mt19937_64 random(seed);
+    const size_t choices = names.size() - seed % 2;
+    std::string text;
+    StackWeights model;
+    std::set<std::string> prefixes;
+    for (int count = 1; count < 40; ++count) {
+      std::string stack;
+      for (uint64_t depth = 1 + random() % 4; depth > 0; --depth) {
+        const std::string& name = names[random() % choices];
+        text += name + (depth > 1 ? ";" : fmt::format(" {}\n", count));
+        stack +=
+            (stack.empty() ? "" : ";") + (name == names[5] ? names[3] : name);
+        prefixes.insert(stack);
+      }
+      model[stack] += count;
+    }
+    const Profile profile = Decode(text);
+    ASSERT_EQ(WeighStacks(profile), model) << "seed " << seed;
+    ASSERT_EQ(profile.stacks.size(), prefixes.size() + 1) << "seed " << seed;
+  }
+}
+
+TEST(FoldedTest, TwoCountsOnEveryLineAreBeforeAndAfter) {
+  const std::string text = "main;a 10 30\nmain;b 20 0\n";
+  EXPECT_EQ(WeighStacks(Decode(text)),
+            (StackWeights{{"main;a", 30}, {"main;b", 0}}));
+  EXPECT_EQ(WeighStacks(Decode(text, {"before"})),
+            (StackWeights{{"main;a", 10}, {"main;b", 20}}));
+  EXPECT_EQ(Decode(text).recording.warnings.size(), 1);
+  EXPECT_EQ(WeighStacks(Decode("main;job 1 30\nmain 5\n")),
+            (StackWeights{{"main;job 1", 30}, {"main", 5}}));
+}
+
+TEST(FoldedTest, RunningLinesDoNotSplitAFunction) {
+  for (const char* text : {
+           "<module> (a.py:9);big (a.py:2) 3\n<module> (a.py:9);big (a.py:4) 4",
+           "a.py:<module>:9;a.py:big:2 3\na.py:<module>:9;a.py:big:4 4",
+       }) {
+    const Profile profile = Decode(text);
+    EXPECT_EQ(WeighStacks(profile),
+              (StackWeights{{"<module> (a.py:0);big (a.py:0)", 7}}));
+    EXPECT_EQ(profile.frames[FrameOfSample(profile, 0, 1)].line, 4);
+  }
+  EXPECT_EQ(Decode("run (t.py:2) 3\nrun (t.py:4) 4").functions.size(), 1);
+  EXPECT_EQ(Decode("run - t.rb:2 3\nrun - t.rb:4 4").functions.size(), 1);
+}
+
+TEST(FoldedTest, NamesakesWithTheLinesOfTheirDefinitionsStayApart) {
+  EXPECT_EQ(
+      Decode("<module> (a.py:1);f (a.py:2) 3\n<module> (a.py:1);f (a.py:8) 4")
+          .functions.size(),
+      3);
+  EXPECT_EQ(Decode("f (a.lua:2) 3\nf (a.lua:8) 4").functions.size(), 2);
 }
 
 TEST(FoldedTest, NamesTheLineAndTheCause) {
