@@ -34,17 +34,24 @@ asm(".weak memchr, memcmp, memcpy, memmove, memset, strlen");
 
 namespace tickwell::preload {
 
+template <size_t kBytes>
+struct SymbolName {
+  char text[kBytes];
+};
+
 // The definition that one of ours hides. It is looked up when this file loads,
 // since some are called from signal handlers, or earlier if need be.
-template <auto kOurs>
-[[gnu::always_inline]] inline auto Next(const char* name) {
+template <SymbolName kName, typename Function>
+[[gnu::always_inline]] inline Function* Next(Function* /*ours*/) {
   static constinit std::atomic<void*> next = nullptr;
   void* known = next.load(std::memory_order_relaxed);
   if (known == nullptr) [[unlikely]]
-    next = known = dlsym(RTLD_NEXT, name);
-  return reinterpret_cast<decltype(kOurs)>(known);
+    next = known = dlsym(RTLD_NEXT, kName.text);
+  return reinterpret_cast<Function*>(known);
 }
 
 }  // namespace tickwell::preload
 
-#define TW_NEXT(function) tickwell::preload::Next<function>(#function)
+#define TW_NEXT(function)                                                   \
+  tickwell::preload::Next<tickwell::preload::SymbolName<sizeof(#function)>{ \
+      #function}>(function)

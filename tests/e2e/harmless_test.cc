@@ -35,12 +35,15 @@ TEST_F(HarmlessTest, OurAdaptersNeedNoThread) {
   }
 }
 
-TEST_F(HarmlessTest, ThePreloadedFileNeedsNothing) {
-  const std::string file = AbsolutePath("runtime/libtickwell_preload.so");
-  EXPECT_FALSE(Has(RunProgram({"readelf", "-d", file}).out, "NEEDED"));
-  const std::string imports = RunProgram({"nm", "-Du", file}).out;
-  EXPECT_TRUE(Has(imports, " w dlopen\n"));
-  EXPECT_FALSE(Has(imports, " U ")) << imports;
+TEST_F(HarmlessTest, ThePreloadedFilesNeedNothing) {
+  for (const std::string name : {"preload", "heap", "locks"}) {
+    const std::string file =
+        AbsolutePath("runtime/libtickwell_" + name + ".so");
+    EXPECT_FALSE(Has(RunProgram({"readelf", "-d", file}).out, "NEEDED"));
+    const std::string imports = RunProgram({"nm", "-Du", file}).out;
+    EXPECT_TRUE(Has(imports, " w dlsym\n"));
+    EXPECT_FALSE(Has(imports, " U ")) << imports;
+  }
 }
 
 TEST_F(HarmlessTest, NoTickReachesAWaitForSignalsOrEndsOne) {

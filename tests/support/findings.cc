@@ -70,6 +70,16 @@ Findings Findings::OfFile(const std::string& path, size_t column) {
   return Findings(std::move(*profile), column);
 }
 
+Findings Findings::OfFile(const std::string& path, std::string_view type) {
+  Profile profile = std::move(OfFile(path).profile_);
+  const size_t column =
+      std::ranges::find(profile.weight_types, type, &WeightType::type) -
+      profile.weight_types.begin();
+  if (column == profile.weight_types.size())
+    throw std::runtime_error(fmt::format("{} has no {}", path, type));
+  return Findings(std::move(profile), column);
+}
+
 double Findings::Self(std::string_view function) const {
   return Share([&](const Row& row) {
     return !row.names.empty() && row.names.back() == function;

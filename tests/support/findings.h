@@ -29,6 +29,8 @@ class Findings {
   explicit Findings(Profile profile, size_t column = 0);
   // Throws std::runtime_error unless it is a .tw file.
   static Findings OfFile(const std::string& path, size_t column = 0);
+  // Also throws unless it has that sample type.
+  static Findings OfFile(const std::string& path, std::string_view type);
 
   // Shares of all weight, from 0 to 1.
   double Self(std::string_view function) const;

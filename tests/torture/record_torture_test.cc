@@ -1,5 +1,7 @@
 // The scenes under `tickwell record`.
 
+#include <map>
+
 #include "tests/support/findings.h"
 #include "tests/torture/playing.h"
 
@@ -45,6 +47,25 @@ INSTANTIATE_TEST_SUITE_P(, RecordTortureTest, ::testing::ValuesIn(SceneNames()),
 TEST_P(RecordTortureTest, TheHostIsUnharmedAndEveryTickIsCounted) {
   PlayRecorded(GetParam(), "perf", "0.25");
   EXPECT_TRUE(PlayRecorded(GetParam(), "timer", "0.25"));
+}
+
+TEST_P(RecordTortureTest, TheHostIsUnharmedByEveryModeAtOnce) {
+  const Scratch scratch;
+  const std::string output = scratch.Path("recorded.tw");
+  const Outcome run = RunTickwell(
+      {"record", "-o", output, "--mode", "wall,alloc,lock", "--tasks",
+       "--alloc-interval", "4096", "tests/torture/host", GetParam(), "manual",
+       getenv("TORTURE_SAMPLES") != nullptr ? "5" : "0.25", scratch.folder()},
+      OptionsFor(GetParam()));
+  EXPECT_EQ(run.exit_code, kExitPassed) << run.err;
+  const std::map<std::string, std::string> types = {{"heap", "alloc_space"},
+                                                    {"locks", "lock_holder"},
+                                                    {"tasks_wall", "tasks"}};
+  const auto type = types.find(GetParam());
+  EXPECT_GT(
+      Findings::OfFile(output, type != types.end() ? type->second : "wall")
+          .weight(),
+      0);
 }
 
 TEST_P(RecordTortureTest, AnAttachedHostIsUnharmed) {

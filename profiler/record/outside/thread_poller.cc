@@ -29,15 +29,21 @@ int64_t CpuNsIn(const Descriptor& usage) {
 
 void ThreadPoller::PollThreads(bool is_last) {
   const int64_t now_ns = NowNs();
-  const uint64_t version = target_.threads_version();
-  if (target_.has_own_capture()
-          ? listed_version_ != version
-          : may_have_new_threads_ && now_ns >= next_listing_ns_) {
-    ListThreads();
-    listed_version_ = version;
+  if (!target_.has_own_capture() && may_have_new_threads_ &&
+      now_ns >= next_listing_ns_) {
+    const int64_t cpu_before_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID);
+    const std::vector<pid_t> living = ListLivingThreads();
     may_have_new_threads_ = !settings_.reads_blocked;
     next_listing_ns_ =
-        now_ns + std::max(kShortestListingGapNs, 50 * (NowNs() - now_ns));
+        now_ns +
+        std::max(kShortestListingGapNs,
+                 50 * (ReadClock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns));
+    for (const pid_t tid : living) target_.Thread(tid);
+  }
+  if (const uint64_t version = target_.threads_version();
+      watched_version_ != version) {
+    WatchNewThreads();
+    watched_version_ = version;
   }
   checks_system_time_ = settings_.counts_system_time &&
                         (is_last || now_ns >= next_system_check_ns_);
@@ -51,18 +57,19 @@ void ThreadPoller::PollThreads(bool is_last) {
                   [](const auto& row) { return row.second.has_ended; });
 }
 
-void ThreadPoller::ListThreads() {
-  const pid_t pid = target_.pid();
-  if (!target_.has_own_capture()) {
-    const auto known = target_.Threads();
-    std::vector<pid_t> living = ListThreadsOf(pid);
-    std::ranges::sort(living);
-    for (const auto& thread : known) {
-      if (!std::ranges::binary_search(living, thread->tid))
-        target_.EndThread(thread->tid);
-    }
-    for (const pid_t tid : living) target_.Thread(tid);
+std::vector<pid_t> ThreadPoller::ListLivingThreads() {
+  const auto known = target_.Threads();
+  std::vector<pid_t> living = ListThreadsOf(target_.pid());
+  std::ranges::sort(living);
+  for (const auto& thread : known) {
+    if (!std::ranges::binary_search(living, thread->tid))
+      target_.EndThread(thread->tid);
   }
+  return living;
+}
+
+void ThreadPoller::WatchNewThreads() {
+  const pid_t pid = target_.pid();
   const bool is_first = watches_.empty();
   for (std::shared_ptr<TargetThread>& thread : target_.Threads()) {
     const auto watch = watches_.find(thread->tid);

@@ -33,7 +33,7 @@ class ThreadPoller {
   void Rest() {
     watches_.clear();
     rounds_ = {};
-    listed_version_.reset();
+    watched_version_.reset();
     may_have_new_threads_ = true;
   }
 
@@ -50,7 +50,9 @@ class ThreadPoller {
     bool has_ended = false;
   };
 
-  void ListThreads();
+  // Also tells the target of those that have ended.
+  std::vector<pid_t> ListLivingThreads();
+  void WatchNewThreads();
   static int64_t ReadCpuNs(const Watch& watch);
   int64_t ReadProcessCpuNs() const;
   void Poll(Watch& watch);
@@ -66,7 +68,7 @@ class ThreadPoller {
   const PollSettings settings_;
   std::map<pid_t, Watch> watches_;
   PollRounds rounds_;
-  std::optional<uint64_t> listed_version_;
+  std::optional<uint64_t> watched_version_;
   bool may_have_new_threads_ = true;
   bool checks_system_time_ = false;
   bool has_ended_threads_ = false;

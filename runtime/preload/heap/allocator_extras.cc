@@ -30,14 +30,20 @@ using namespace tickwell::preload;
 // Under their mangled names, since the compiler assumes things of the real
 // operators. Each argument after the first is a size, an alignment or a
 // reference to std::nothrow, and so fits a word.
+#define TW_FIND_AT_LOAD(name)                          \
+  [[gnu::constructor(102)]] static void Find##name() { \
+    if (dlsym != nullptr) TW_NEXT(name);               \
+  }
 #define TW_WRAP_NEW(name, parameters, ...)                   \
   extern "C" void* name parameters {                         \
     return AllocateIfOwn(bytes, TW_NEXT(name), __VA_ARGS__); \
-  }
+  }                                                          \
+  TW_FIND_AT_LOAD(name)
 #define TW_WRAP_DELETE(name, parameters, ...)              \
   extern "C" void name parameters {                        \
     Free(block, TW_NEXT(name) __VA_OPT__(, ) __VA_ARGS__); \
-  }
+  }                                                        \
+  TW_FIND_AT_LOAD(name)
 
 #define TW_WRAP_OPERATORS(new_, delete_)                                  \
   TW_WRAP_NEW(new_##m, (size_t bytes), bytes)                             \
@@ -57,6 +63,8 @@ using namespace tickwell::preload;
 // NOLINTBEGIN(readability-identifier-naming)
 TW_WRAP_OPERATORS(_Znw, _Zdl)
 TW_WRAP_OPERATORS(_Zna, _Zda)
+TW_FIND_AT_LOAD(strdup)
+TW_FIND_AT_LOAD(strndup)
 // NOLINTEND(readability-identifier-naming)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -18,13 +19,30 @@ void FindAndFree(void* block);
 constinit std::atomic<void* (*)(size_t)> next_malloc = FindAndMalloc;
 constinit std::atomic<void (*)(void*)> next_free = FindAndFree;
 
+// All at once, and before anything has been allocated: dlsym frees the text of
+// an earlier error, so it must never be needed by a call that dlerror makes.
+[[gnu::constructor(101)]] void FindNextAllocator() {
+  if (dlsym == nullptr) return;
+  next_free = TW_NEXT(free);
+  next_malloc = TW_NEXT(malloc);
+  TW_NEXT(calloc);
+  TW_NEXT(realloc);
+  TW_NEXT(aligned_alloc);
+  TW_NEXT(memalign);
+  TW_NEXT(valloc);
+  TW_NEXT(posix_memalign);
+  TW_NEXT(mmap);
+  TW_NEXT(munmap);
+  TW_NEXT(mremap);
+}
+
 void* FindAndMalloc(size_t bytes) {
-  next_malloc = reinterpret_cast<void* (*)(size_t)>(dlsym(RTLD_NEXT, "malloc"));
+  FindNextAllocator();
   return next_malloc.load()(bytes);
 }
 
 void FindAndFree(void* block) {
-  next_free = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_NEXT, "free"));
+  FindNextAllocator();
   next_free.load()(block);
 }
 

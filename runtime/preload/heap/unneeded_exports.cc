@@ -37,6 +37,7 @@ bool IsUnneeded(const char* name) {
                          reinterpret_cast<uintptr_t>(dlsym(RTLD_NEXT, name)));
 }
 
+// It runs last, and clears the errors of the lookups before it too.
 [[gnu::constructor]] void WithdrawUnneededExports() {
   // A program may use the loader and no C library, as Go's can.
   if (dlsym == nullptr) return;

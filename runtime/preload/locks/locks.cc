@@ -117,6 +117,23 @@ template <typename Lock>
 
 using namespace tickwell::preload;
 
+// Later, a lookup would take the loader's lock and clear the program's dlerror.
+[[gnu::constructor]] static void FindNextLocks() {
+  if (dlsym == nullptr) return;
+  TW_NEXT(pthread_mutex_lock);
+  TW_NEXT(pthread_mutex_timedlock);
+  TW_NEXT(pthread_mutex_clocklock);
+  TW_NEXT(pthread_mutex_unlock);
+  TW_NEXT(pthread_rwlock_rdlock);
+  TW_NEXT(pthread_rwlock_timedrdlock);
+  TW_NEXT(pthread_rwlock_clockrdlock);
+  TW_NEXT(pthread_rwlock_wrlock);
+  TW_NEXT(pthread_rwlock_timedwrlock);
+  TW_NEXT(pthread_rwlock_clockwrlock);
+  TW_NEXT(pthread_rwlock_unlock);
+  dlerror();  // Another C library may lack some.
+}
+
 void tw_private_watch_locks(const LockHooks* hooks) {
   lock_hooks = hooks;
   awaited_locks = hooks->slots;

@@ -129,6 +129,92 @@ TEST_F(ReplayTest, ABlockedThreadsStackIsSentOnce) {
   EXPECT_EQ(found.Under({"sleep", "[waiting for CPU]"}), 0.25);
 }
 
+TEST_F(ReplayTest, LiveBytesAreThoseOfThePagesThatAreStillMapped) {
+  Begin({.modes = {.alloc = true}});
+  std::array<bool, 64> is_mapped = {};
+  std::mt19937_64 random(2);
+  for (int step = 0; step < 500; ++step) {
+    const uint64_t first = random() % 48;
+    const uint64_t pages = 1 + random() % 16;
+    const bool maps = random() % 2 == 0;
+    std::fill_n(&is_mapped[first], pages, maps);
+    if (maps) {
+      Sample({{0x100 + first}}, {.block = {first << 12 | SampledBlock::kMapBit,
+                                           pages << 12, pages << 12},
+                                 .source = TickSource::kAllocation});
+    } else {
+      PushFixed(stream_.ring, RecordKind::kRemap,
+                RemapRecord{first << 12, pages << 12});
+    }
+    Drain();
+    ASSERT_EQ(testing::Findings(session_->Snapshot(), 1).weight(),
+              std::ranges::count(is_mapped, true) << 12)
+        << step;
+  }
+}
+
+// The model: at each moment, every task that is suspended and awaits no other
+// is counted once, under the tasks that await it.
+TEST_F(ReplayTest, TasksArePaidAsTheyWaitWhateverAwaitsWhat) {
+  Begin({.modes = {.wall = true, .tasks = true}});
+  constexpr uint64_t kTasks = 6;
+  for (uint64_t id = 0; id < kTasks; ++id)
+    stream_.Post({kScriptVm,
+                  CodeEvent(DefineFunction{id, {.name = std::to_string(id)}})});
+  std::map<uint64_t, std::optional<uint64_t>> awaiters;  // Of suspended tasks.
+  const auto stack_of = [&](uint64_t id) {
+    std::vector<std::string> names = {"[await]"};
+    for (std::optional<uint64_t> at = id; at; at = awaiters[*at])
+      names.insert(names.begin(), std::to_string(*at));
+    return names;
+  };
+  std::map<std::vector<std::string>, double> expected;
+  std::mt19937_64 random(3);
+  int64_t now_ns = NowNs() + kSecondNs;
+  for (int step = 0; step < 2000; ++step, now_ns += kMillisecondNs) {
+    const uint64_t id = random() % kTasks;
+    const uint64_t other = random() % kTasks;
+    const auto change = [&](TaskRecord::Change what) {
+      PushFixed(stream_.ring, RecordKind::kTask,
+                TaskRecord{what, id, other, {1, 1}, now_ns});
+    };
+    if (awaiters.contains(id) && awaiters.contains(other) &&
+        random() % 3 != 0) {
+      change(TaskRecord::Change::kAwait);
+      if (!awaiters[other] &&
+          std::ranges::count(stack_of(id), std::to_string(other)) == 0)
+        awaiters[other] = id;
+    } else {
+      for (auto& [each, awaiter] : awaiters) {
+        if (awaiter == id) awaiter.reset();
+      }
+      change(TaskRecord::Change::kResume);
+      if (random() % 4 == 0) {
+        change(TaskRecord::Change::kEnd);
+        awaiters.erase(id);
+      } else {
+        Sample({Id(id)}, {.time_ns = now_ns,
+                          .subject = id,
+                          .source = TickSource::kTaskSuspension});
+        awaiters.try_emplace(id);
+      }
+    }
+    for (const auto& row : awaiters) {
+      if (std::ranges::none_of(awaiters, [&](const auto& below) {
+            return below.second == row.first;
+          }))
+        expected[stack_of(row.first)] += kMillisecondNs;
+    }
+  }
+  Drain();
+  replayer_.PayTasksUntil(now_ns);
+  std::map<std::vector<std::string>, double> paid;
+  const testing::Findings found(session_->Snapshot(), 1);
+  for (const testing::Findings::Row& row : found.rows())
+    paid[row.names] += row.weight;
+  EXPECT_EQ(paid, expected);
+}
+
 TEST_F(ReplayTest, AfterLostEventsNoNameIsStaleAndARepeatRestoresAll) {
   Begin();
   Replayer host;

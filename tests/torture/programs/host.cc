@@ -41,8 +41,8 @@ void CountSignal(int signal, siginfo_t* info, void* context) {
 
 std::vector<Scene> AllScenes() {
   std::vector<Scene> all;
-  for (const auto list : {LanguageScenes, ProcessScenes, RuntimeScenes,
-                          ShortageScenes, StackScenes}) {
+  for (const auto list : {ContentionScenes, LanguageScenes, ProcessScenes,
+                          RuntimeScenes, ShortageScenes, StackScenes}) {
     for (const Scene& scene : list()) all.push_back(scene);
   }
   return all;
@@ -116,6 +116,7 @@ int Play(const Scene& scene, uint32_t engine, double seconds) {
   if (is_recorded) {
     options.engine = engine;
     options.mode = TW_MODE_CPU;
+    options.flags &= ~TW_PROFILE_TASKS;
   }
   Results expected;
   for (size_t seed = 0; seed < expected.size(); ++seed)

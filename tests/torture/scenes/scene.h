@@ -23,6 +23,7 @@ struct Scene {
   bool starves_the_library = false;
 };
 
+std::vector<Scene> ContentionScenes();
 std::vector<Scene> LanguageScenes();
 std::vector<Scene> ProcessScenes();
 std::vector<Scene> RuntimeScenes();
