@@ -110,6 +110,8 @@ std::optional<Category> CauseOfWait(const Profile& profile, StackId stack,
     is_in_interpreter &= is_system || frame.is_runtime_internal;
     // A condition variable has a lock inside it, so the outer call counts.
     if (const auto named = CauseBy(kNativeRules, name)) cause = named;
+    if (is_futex && Matches(library, "_queue.cpython-*"))
+      cause = Category::kCondition;
     if (cause && !is_in_c_library) break;
   }
   return cause;

@@ -33,8 +33,13 @@ std::unique_ptr<Session> Replayer::MakeSession(SessionOptions options) {
 }
 
 void Replayer::AddSession(Session* session) {
-  if (sessions_.empty())
-    tasks_.SkipUntil(session->options().recording.start_monotonic_ns);
+  const auto wants_tasks = [](const Session* each) {
+    return each->options().modes.tasks;
+  };
+  if (wants_tasks(session) && std::ranges::none_of(sessions_, wants_tasks)) {
+    const Recording& recording = session->options().recording;
+    tasks_.StartAt(recording.start_monotonic_ns, recording.period_ns);
+  }
   sessions_.push_back(session);
 }
 

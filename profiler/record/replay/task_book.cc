@@ -43,7 +43,7 @@ void TaskBook::Resume(const TaskRecord& record) {
   Stop(record.task, *task, record.time_ns);
   task->runner = RunnerOf(record.thread);
   Runner& runner = *task->runner;
-  CountRunning(runner, record.time_ns);
+  EndRun(runner, record.time_ns);
   if (runner.running.size() < kMaxTaskNesting)
     runner.running.push_back(record.task);
   task->is_running = task->has_started = true;
@@ -79,7 +79,7 @@ void TaskBook::End(uint64_t id, int64_t time_ns) {
 void TaskBook::Stop(uint64_t id, Task& task, int64_t time_ns) {
   PayWaitsUnder(task, time_ns);
   if (std::exchange(task.is_running, false)) {
-    CountRunning(*task.runner, time_ns);
+    EndRun(*task.runner, time_ns);
     std::erase(task.runner->running, id);
   }
   for (const uint64_t other_id : task.awaited) {
@@ -102,13 +102,12 @@ void TaskBook::PayUntil(int64_t time_ns) {
   for (auto& [id, task] : tasks_) PayWait(*task, time_ns);
 }
 
-void TaskBook::SkipUntil(int64_t time_ns) {
+void TaskBook::StartAt(int64_t time_ns, int64_t period_ns) {
+  period_ns_ = period_ns;
   for (auto& [id, task] : tasks_)
     task->paid_until_ns = std::max(task->paid_until_ns, time_ns);
-  for (auto& [serial, runner] : runners_) {
-    CountRunning(*runner, time_ns);
-    runner->unpaid_running_ns = 0;
-  }
+  for (auto& [serial, runner] : runners_)
+    runner->paid_until_ns = std::max(runner->paid_until_ns, time_ns);
 }
 
 void TaskBook::Clear() {
@@ -140,13 +139,6 @@ const std::shared_ptr<TaskBook::Runner>& TaskBook::RunnerOf(ThreadKey thread) {
   auto runner = std::make_shared<Runner>(
       Runner{.key = thread, .unpaid_waiting_ns = kShortestTaskWaitNs / 2});
   return runners_.try_emplace(thread.serial, std::move(runner)).first->second;
-}
-
-void TaskBook::CountRunning(Runner& runner, int64_t time_ns) {
-  if (time_ns <= runner.counted_until_ns) return;
-  if (!runner.running.empty())
-    runner.unpaid_running_ns += time_ns - runner.counted_until_ns;
-  runner.counted_until_ns = time_ns;
 }
 
 void TaskBook::PayWait(Task& task, int64_t time_ns) {
@@ -183,12 +175,45 @@ void TaskBook::PayRunning(Tick tick) {
   const auto found = runners_.find(tick.header.thread.serial);
   if (found == runners_.end()) return;
   Runner& runner = *found->second;
-  if (runner.running.empty() || tick.header.time_ns <= runner.counted_until_ns)
-    return;
-  CountRunning(runner, tick.header.time_ns);
+  TickHeader& header = tick.header;
+  if (runner.running.empty() || header.time_ns <= runner.paid_until_ns) return;
   const Task& task = *Find(runner.running.back());
-  tick.header.weight_ns = std::exchange(runner.unpaid_running_ns, 0);
+  header.weight_ns =
+      header.time_ns - std::exchange(runner.paid_until_ns, header.time_ns);
   tick.frames = OwnPart(task, tick.frames);
+  runner.sighting = header;
+  runner.sighted_frames.assign(tick.frames.begin(), tick.frames.end());
+  runner.sighted_label_owners.assign(tick.label_owners.begin(),
+                                     tick.label_owners.end());
+  Emit(task, tick);
+}
+
+// The rest of a run goes to where it was last seen. Short runs that no tick has
+// seen go to the next short one that is seen, and a long one to its function.
+void TaskBook::EndRun(Runner& runner, int64_t time_ns) {
+  const bool is_short =
+      time_ns - std::exchange(runner.run_start_ns, time_ns) < 2 * period_ns_;
+  const std::optional<TickHeader> sighting =
+      std::exchange(runner.sighting, std::nullopt);
+  int64_t weight_ns = std::max<int64_t>(0, time_ns - runner.paid_until_ns);
+  runner.paid_until_ns += weight_ns;
+  if (runner.running.empty()) return;
+  if (is_short) weight_ns += std::exchange(runner.unpaid_short_runs_ns, 0);
+  if (weight_ns == 0) return;
+  if (is_short && !sighting) {
+    runner.unpaid_short_runs_ns = weight_ns;
+    return;
+  }
+  const Task& task = *Find(runner.running.back());
+  Tick tick = {
+      .header = sighting.value_or(TickHeader{.thread = runner.key}),
+      .frames = sighting
+                    ? runner.sighted_frames
+                    : std::span(task.frames).last(task.frames.empty() ? 0 : 1),
+      .label_owners =
+          sighting ? runner.sighted_label_owners : task.label_owners};
+  tick.header.time_ns = time_ns;
+  tick.header.weight_ns = weight_ns;
   Emit(task, tick);
 }
 

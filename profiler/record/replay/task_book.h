@@ -11,6 +11,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "profiler/base/tables.h"
@@ -37,7 +38,7 @@ class TaskBook {
   // Pays the waits that are still going on.
   void PayUntil(int64_t time_ns);
   // Drops the time that is unpaid, for a profile that starts then.
-  void SkipUntil(int64_t time_ns);
+  void StartAt(int64_t time_ns, int64_t period_ns);
   void Clear();
 
  private:
@@ -45,8 +46,14 @@ class TaskBook {
   struct Runner {
     ThreadKey key;
     std::vector<uint64_t> running;  // The innermost is last.
-    int64_t counted_until_ns = 0;
-    int64_t unpaid_running_ns = 0;
+    // Of the innermost's present run.
+    int64_t run_start_ns = 0;
+    int64_t paid_until_ns = 0;
+    std::optional<TickHeader> sighting;
+    std::vector<RawFrame> sighted_frames;
+    std::vector<LabelOwner> sighted_label_owners;
+
+    int64_t unpaid_short_runs_ns = 0;
     int64_t unpaid_waiting_ns = 0;
   };
   struct Task {
@@ -64,7 +71,6 @@ class TaskBook {
   // Null if there are too many.
   Task* FindOrAdd(uint64_t id, ThreadKey thread, int64_t time_ns);
   const std::shared_ptr<Runner>& RunnerOf(ThreadKey thread);
-  static void CountRunning(Runner& runner, int64_t time_ns);
 
   void Resume(const TaskRecord& record);
   void Await(const TaskRecord& record);
@@ -75,6 +81,8 @@ class TaskBook {
   void PayWait(Task& task, int64_t time_ns);
   void PayWaitsUnder(Task& task, int64_t time_ns);
   void PayRunning(Tick tick);
+  // For when the innermost running task is about to change.
+  void EndRun(Runner& runner, int64_t time_ns);
   std::span<const RawFrame> OwnPart(const Task& task,
                                     std::span<const RawFrame> frames);
   void Emit(const Task& task, Tick tick);
@@ -85,6 +93,7 @@ class TaskBook {
   Map<uint64_t, std::unique_ptr<Task>, "tasks"> tasks_;
   Map<uint64_t, std::shared_ptr<Runner>, "threads with tasks"> runners_;
   std::vector<RawFrame> frames_;
+  int64_t period_ns_ = 0;
 };
 
 }  // namespace tickwell

@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "profiler/record/os/linux_system.h"
 #include "tests/profiler/record/scripted_stream.h"
 #include "tests/support/findings.h"
 

@@ -19,9 +19,7 @@ class PythonModesTest : public PythonTest {
   }
 
   bool HasGil() const {
-    return Script(
-               "import sys; sys.exit(not getattr(sys, '_is_gil_enabled', "
-               "lambda: 1)())")
+    return Python({"-c", "import sys; sys.exit('t' in sys.abiflags)"})
                .exit_code == 0;
   }
 
