@@ -73,7 +73,7 @@ void ReportLuaSlowdown() {
         fmt::format("{}: over an empty handler and an idle thread", workload),
         AsPercentSlower(SlowdownOverEmptyHandler(workload)), "%", AtMost(1));
     PrintFigure(
-        "  in all, with the collector's CPU time",
+        "  in all, with the recorder's CPU time",
         AsPercentSlower(SlowdownOverPlainLua(
             {"profiler/cli/tickwell", "record", "-o", "/dev/null", "lua5.4"},
             workload)),

@@ -121,13 +121,13 @@ void CompareWithEmptyHandler(Engine engine) {
       Median(ratios), "x", AtMost(1.3));
   PrintFigure("  an empty handler", Median(empty_us), "us");
   PrintFigure("  our handler, above that", Median(handler_us), "us");
-  PrintFigure("  our collector", Median(collector_us), "us");
+  PrintFigure("  our recorder", Median(collector_us), "us");
 }
 
 }  // namespace
 
 void ReportWholeSampleCost() {
-  PrintHeading("Whole cost of a sample, handler and collector, 50 frames deep");
+  PrintHeading("Whole cost of a sample, handler and recorder, 50 frames deep");
   CompareWithEmptyHandler(BestEngine());
 }
 

@@ -60,7 +60,7 @@ void ReportCostPerSample() {
   PrintFigure("ours / gperftools' by frame pointers, on a build with them",
               Median(against_frame_pointer), "x");
   PrintFigure("our handler", Median(handler), "us");
-  PrintFigure("our collector", Median(collector), "us");
+  PrintFigure("our recorder", Median(collector), "us");
   PrintFigure("gperftools as shipped", Median(shipped), "us");
   PrintFigure("gperftools by frame pointers", Median(by_frame_pointer), "us");
 }

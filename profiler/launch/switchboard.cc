@@ -68,7 +68,7 @@ Status Switchboard::Open(const std::string& folder, size_t stream_bytes) {
 
   Descriptor abstract =
       Listen('\0' + (preload::kSocketPrefix + key_.substr(0, key_.size() / 2)));
-  if (!abstract) return FailWithErrno("open", "the collector's socket");
+  if (!abstract) return FailWithErrno("open", "the recorder's socket");
   sockets_.push_back(std::move(abstract));
   const std::string path = folder + preload::kSocketFile;
   if (Descriptor named = Listen(path);

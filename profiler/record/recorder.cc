@@ -225,7 +225,7 @@ void Recorder::Pause() {
 
 OrRefusal<void> Recorder::Resume() {
   const std::lock_guard control(control_mutex_);
-  if (pauses_ == 0) return Refuse(TW_CONFLICT, "the collector is not paused");
+  if (pauses_ == 0) return Refuse(TW_CONFLICT, "the recorder is not paused");
   if (--pauses_ != 0) return {};
   for (const Status& started : {StartThread(), helper_.Start()}) {
     if (!started) return Refuse(TW_UNAVAILABLE, "{}", started.error().message);

@@ -63,7 +63,7 @@ const char* FindInvalidOption(const tw_profile_options& options) {
   const bool needs_perf =
       options.engine == TW_ENGINE_PERF && ModesOf(options).has_clock();
   if (no_thread && (wall || needs_perf)) {
-    return "wall mode and the perf engine need the collector's thread";
+    return "wall mode and the perf engine need the recorder's thread";
   }
   if (wall && options.engine == TW_ENGINE_MANUAL) {
     return "wall mode needs a clock engine";

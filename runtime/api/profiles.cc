@@ -155,5 +155,5 @@ tw_status tw_flush(uint32_t timeout_ms) {
   if (recorder != nullptr) recorder->CatchUpForRecord(deadline_ns - NowNs());
   if (guest::AwaitFlush(deadline_ns - NowNs()) && are_own_complete)
     return TW_OK;
-  return SetLastError(TW_UNAVAILABLE, __func__, "the collector did not answer");
+  return SetLastError(TW_UNAVAILABLE, __func__, "the recorder did not answer");
 }

@@ -38,8 +38,7 @@ template <typename... Sizes>
                                                 void* (*allocate)(void*,
                                                                   Sizes...),
                                                 Sizes... sizes) {
-  if (!has_seen_objects.exchange(true))
-    heap_watch.ignore_arenas_of(PyCode_Type);
+  has_seen_objects = true;
   void* block = allocate(context, sizes...);
   if (block != nullptr)
     heap_watch.allocated(block, bytes, preload::RegistersOfCaller());
@@ -103,6 +102,14 @@ void WrapDomain() {
   PyMem_SetAllocator(kDomain, &ours);
 }
 
+// tracemalloc may later stand in front of ours.
+bool CountsObjects() {
+  if (has_seen_objects) return true;
+  PyMemAllocatorEx present;
+  PyMem_GetAllocator(kObjectDomain, &present);
+  return present.allocate == AllocateObject<kObjectDomain>;
+}
+
 // A program that embeds Python may go on once the interpreter has gone.
 bool IsPythonClosing() {
   return IsFinalizing() && PyInterpreterState_Main() != nullptr;
@@ -117,6 +124,7 @@ void WatchObjects(const preload::HeapWatch& watch) {
                           ? SIZE_MAX
                           : kLargestSmallBlock;
   watch.ask_if_closing(IsPythonClosing);
+  watch.ignore_arenas_of(PyCode_Type, CountsObjects);
   WrapDomain<kMemoryDomain>();
   WrapDomain<kObjectDomain>();
 }

@@ -103,8 +103,9 @@ struct HeapWatch {
   void (*allocated)(const void* block, size_t bytes,
                     const unwind::Registers& caller);
   void (*freed)(const void* block);
-  // The private maps that this code's binary makes are that allocator's arenas.
-  void (*ignore_arenas_of)(const void* code);
+  // While the adapter counts that allocator's blocks, the private maps that
+  // this code's binary makes are its arenas, and are left out.
+  void (*ignore_arenas_of)(const void* code, bool (*counts_blocks)());
   // While it returns true, the runtime is closing, and what it frees stays
   // live.
   void (*ask_if_closing)(bool (*is_closing)());

@@ -77,6 +77,35 @@ TEST_F(ManualTest, Allocations) {
   EXPECT_EQ(Recorded("--mode alloc", /*column=*/1).weight(), 0);
 }
 
+TEST_F(ManualTest, Locks) {
+  CompileBetween(R"(
+      typedef int Lock;
+      #define try_take(it) 0
+      #define take(it) for (volatile int i = 0; i < 1000000; ++i) {}
+      #define give_back(it))",
+                 "waiting",
+                 "int main(void) { Lock it = 0; lock(&it); unlock(&it); }");
+  EXPECT_EQ(Recorded("--mode lock").Under({"lock", "[lock]"}), 1);
+}
+
+TEST_F(ManualTest, TheReadmesRuntimeAndTable) {
+  scratch_.Write("host.c", fmt::format(R"(
+      #include <tickwell/tickwell.h>
+      static void interpret(void) {{ for (volatile int i = 0; i < 200000000; ++i) {{}} }}
+      int main(void) {{ {} }})",
+                                       ExamplesIn("README.md", "c").at(0)));
+  scratch_.Write("table.cc", fmt::format(R"(
+      #include <string>
+      #include <tickwell/hashtable/flat_map.h>
+      int main() {{ {} }})",
+                                         ExamplesIn("README.md", "cpp").at(0)));
+  const std::string printed = Output(R"sh(
+      cc host.c -I "$ROOT/include" -L "$ROOT/lib" "-Wl,-rpath,$ROOT/lib" -ltickwell && ./a.out
+      c++ -std=c++20 table.cc -I "$ROOT/include" && TICKWELL_STATS=1 ./a.out 2>&1)sh");
+  EXPECT_TRUE(Has(printed, "fib (app.js:3)") && Has(printed, "symbols"))
+      << printed;
+}
+
 TEST_F(ManualTest, Markers) {
   CompileBetween(R"(
       static void collect(void) {}

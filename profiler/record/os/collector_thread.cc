@@ -30,7 +30,7 @@ Status CollectorThread::Start(Step step, std::vector<int> kept_fds) {
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (errno != 0) {
     is_running_ = false;
-    return FailWithErrno("start", "the collector's thread");
+    return FailWithErrno("start", "the recorder's thread");
   }
   thread_ = thread;
   return {};

@@ -43,7 +43,7 @@ typedef enum tw_status {
 TW_API const char* tw_last_error(void);
 
 /* Has `handler` told of mistakes that no status can report, such as a pop of an
- * empty stack or a move of unknown code. It may run on the collector's thread,
+ * empty stack or a move of unknown code. It may run on the recorder's thread,
  * and must not call Tickwell. Running profiles count mistakes in any case. */
 TW_API void tw_on_mistake(void (*handler)(void* user, const char* message),
                           void* user);
@@ -70,7 +70,7 @@ enum {
   /* Keeps weights but not when each sample was taken, so that memory grows
    * with the number of distinct stacks only. */
   TW_PROFILE_NO_TIMELINE = 1,
-  /* Starts no collector thread; call tw_drain several times a second. Rules out
+  /* Starts no recorder thread; call tw_drain several times a second. Rules out
    * the perf engine and wall mode. */
   TW_PROFILE_NO_THREAD = 2,
   /* Forgets samples once they are in the file at `path`. */
@@ -177,7 +177,7 @@ TW_API void tw_profile_free(tw_profile* profile);
 /* Moves the ticks taken so far into the running profiles. */
 TW_API tw_status tw_drain(void);
 
-/* Has the collector complete every running profile's file, for a process that
+/* Has the recorder complete every running profile's file, for a process that
  * is about to exec or die. Recording goes on. Signal-safe. Returns
  * TW_UNAVAILABLE if that has not happened within `timeout_ms`. */
 TW_API tw_status tw_flush(uint32_t timeout_ms);
@@ -343,7 +343,7 @@ typedef struct tw_vm_options {
 
   /* Lists the frames of a stack with tw_walk_frame. `context` is that stack's.
    * It must be signal-safe, and may use 64 KB of stack. In wall mode it also
-   * runs on the collector's thread for a blocked one, so it must find
+   * runs on the recorder's thread for a blocked one, so it must find
    * everything from `context` or `thread_id`, through tw_walk_read. */
   tw_walk_result (*walk)(void* user, void* context, tw_walk* walk);
 
@@ -353,7 +353,7 @@ typedef struct tw_vm_options {
    * null. An id without a note must stay valid until tw_function_retire or
    * tw_vm_destroy returns.
    *
-   * It runs on the collector's thread or inside a call that drains ticks, never
+   * It runs on the recorder's thread or inside a call that drains ticks, never
    * twice at once. It must not call Tickwell, other than tw_read, or wait for a
    * thread that does. */
   int (*describe)(void* user, uint64_t id, const void* note, size_t note_size,
@@ -392,7 +392,7 @@ TW_API tw_status tw_function_define(tw_vm* vm, uint64_t id,
  * `describe` callback, they are drained first. */
 TW_API tw_status tw_function_retire(tw_vm* vm, uint64_t id);
 
-/* Follows a function object that a collector has moved or freed. Objects that
+/* Follows a function object that has been moved or freed. Objects that
  * Tickwell has not been told of are ignored. */
 TW_API tw_status tw_object_move(tw_vm* vm, uintptr_t from, uintptr_t to);
 TW_API tw_status tw_object_remove(tw_vm* vm, uintptr_t object);
@@ -663,7 +663,8 @@ TW_INLINE int tw_skip_allocation(tw_heap* heap, size_t bytes);
 /* Likewise: if this returns zero, tw_moved and tw_freed would do nothing. */
 TW_INLINE int tw_may_be_sampled(const tw_heap* heap, const void* block);
 
-/* For a collector that moves blocks. Call it before `from` can be reused. */
+/* For a garbage collector that moves blocks. Call it before `from` can be
+ * reused. */
 TW_INLINE void tw_moved(const tw_heap* heap, const void* from, const void* to);
 
 /* Call it before the block can be reused. */

@@ -23,6 +23,7 @@ constinit std::atomic<const HeapHooks*> heap_hooks = nullptr;
 constinit std::atomic<bool (*)()> is_runtime_closing = nullptr;
 constinit std::atomic<bool> is_exiting = false;
 constinit CodeRange runtime_code = {};
+constinit bool (*counts_runtimes_blocks)() = nullptr;
 
 // The sampled blocks that are live, in a cache line for each of the filter's
 // counts. Only pages that are used take memory.
@@ -69,7 +70,10 @@ constinit HeapWatch the_watch = {
     .allocated = SampleIfWeighed,
     .freed = ForgetIfSampled,
     .ignore_arenas_of =
-        [](const void* code) { runtime_code = BinaryAround(code); },
+        [](const void* code, bool (*counts_blocks)()) {
+          counts_runtimes_blocks = counts_blocks;
+          runtime_code = BinaryAround(code);
+        },
     .ask_if_closing =
         [](bool (*is_closing)()) { is_runtime_closing = is_closing; }};
 
@@ -126,7 +130,8 @@ void ForgetIfSampled(const void* block) {
 }
 
 bool IsArenaMaker(uintptr_t caller) {
-  return allocator_code.Contains(caller) || runtime_code.Contains(caller);
+  return allocator_code.Contains(caller) ||
+         (runtime_code.Contains(caller) && counts_runtimes_blocks());
 }
 
 }  // namespace tickwell::preload
