@@ -43,6 +43,18 @@ Setter StoreInTable(std::optional<TableModel>* table, Choice TableModel::*field,
   };
 }
 
+// Text under such a name would pass for a picture or a profile.
+Status CheckRankingName(const std::string& output) {
+  if (ChoosePicture("", output) != Picture::kSvg &&
+      (!FormatByExtension(output) || output.ends_with(".json"))) {
+    return {};
+  }
+  return Fail(
+      "-o: a ranking is text, JSON (.json) or a page (.html), but \"{}\" names "
+      "another format",
+      output);
+}
+
 Result<std::string> FormatRanking(const hashlab::Ranking& ranking,
                                   const HashArguments& arguments) {
   if (arguments.json || arguments.output.ends_with(".json")) {
@@ -63,6 +75,7 @@ Result<hashlab::Ranking> RankWithProgress(std::string_view bytes,
 }
 
 Result<int> RunHash(const HashArguments& arguments) {
+  TW_RETURN_IF_ERROR(CheckRankingName(arguments.output));
   TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
   const Result<std::string> bytes = ReadFile(arguments.path);
   TW_RETURN_IF_ERROR(bytes);

@@ -5,6 +5,7 @@
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
 #include "profiler/cli/progress.h"
+#include "profiler/report/text.h"
 #include "profiler/viewer/flame_svg.h"
 #include "profiler/viewer/table_page.h"
 
@@ -38,8 +39,10 @@ Result<std::string> MakePicture(Picture picture, const LoadOptions& load,
   if (picture == Picture::kHtml) {
     return ProfilePage(std::move(*profile), options);
   }
-  TW_RETURN_IF_ERROR(ApplyView(options.view, *profile));
-  return FlameGraphSvg(*profile, ProfileTitle(*profile, options));
+  const Result<View> view = ApplyView(options.view, *profile);
+  TW_RETURN_IF_ERROR(view);
+  return FlameGraphSvg(*profile, ProfileTitle(*profile, options),
+                       DescribeView(*view));
 }
 
 }  // namespace

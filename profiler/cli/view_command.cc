@@ -21,6 +21,13 @@ Result<int> RunView(const ViewArguments& arguments) {
   if (arguments.output == "-") {
     return Fail("-o: a browser needs a file; `convert --to html` can print");
   }
+  if (ChoosePicture("", arguments.output) == Picture::kSvg ||
+      FormatByExtension(arguments.output)) {
+    return Fail(
+        "-o: view writes an HTML page, but \"{}\" names another format; "
+        "`convert` writes those",
+        arguments.output);
+  }
   const bool is_temporary = arguments.output.empty();
   const Result<std::string> path =
       is_temporary ? NewTemporaryPage() : arguments.output;

@@ -10,7 +10,10 @@
 
 namespace tickwell {
 
-// Leaves out boxes too narrow to see. Says so if it cuts deep stacks.
-std::string FlameGraphSvg(const Profile& profile, std::string_view title);
+// Leaves out boxes too narrow to see. Says so if it cuts deep stacks, and names
+// the profile's filters. `reshaping` says what else was done to it, if
+// anything.
+std::string FlameGraphSvg(const Profile& profile, std::string_view title,
+                          std::string_view reshaping = "");
 
 }  // namespace tickwell

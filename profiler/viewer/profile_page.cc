@@ -2,20 +2,80 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "profiler/analysis/thread_states.h"
 #include "profiler/analysis/transform_url.h"
+#include "profiler/model/naming.h"
 #include "profiler/viewer/profile_payload.h"
 
 namespace tickwell {
 namespace {
 
 // Fails as a report would, without taking samples out of the profile.
-Status CheckThreadsAndRange(const ViewOptions& view, const Profile& profile) {
-  if (view.threads.empty() && !view.range) return {};
+Status CheckRange(const ViewOptions& view, const Profile& profile) {
+  if (!view.range) return {};
   Profile threads_only;
+  threads_only.default_weight = profile.default_weight;
   threads_only.threads = profile.threads;
-  if (view.range) TW_RETURN_IF_ERROR(KeepRange(*view.range, threads_only));
-  if (view.threads.empty()) return {};
-  return KeepThreads(view.threads, threads_only);
+  return KeepRange(*view.range, threads_only);
+}
+
+// The page knows threads by their names and ids, so a glob is spelled out.
+Result<std::vector<std::string>> ExactThreadNames(const ViewOptions& view,
+                                                  const Profile& profile) {
+  std::vector<std::string> exact;
+  for (const std::string& name : view.threads) {
+    const Result<std::vector<bool>> chosen = ChooseThreads({&name, 1}, profile);
+    TW_RETURN_IF_ERROR(chosen);
+    for (size_t i = 0; i < chosen->size(); ++i) {
+      if (!(*chosen)[i]) continue;
+      const Thread& thread = profile.threads[i];
+      exact.push_back(name == std::to_string(thread.tid) ? name
+                                                         : ThreadName(thread));
+    }
+  }
+  std::ranges::sort(exact);
+  exact.erase(std::unique(exact.begin(), exact.end()), exact.end());
+  return exact;
+}
+
+std::vector<bool> IdleInWallTime(Profile& profile) {
+  const auto& types = profile.weight_types;
+  const size_t wall =
+      std::ranges::find(types, "wall", &WeightType::type) - types.begin();
+  if (wall == types.size()) return std::vector<bool>(profile.threads.size());
+  const size_t chosen = std::exchange(profile.default_weight, wall);
+  std::vector<bool> idle = IdleThreads(profile);
+  profile.default_weight = chosen;
+  return idle;
+}
+
+// Applies the filters that the page's reader cannot undo. A thread that they
+// leave nothing of goes too, unless the view names it.
+Status LeaveSamplesOut(Profile& profile, PageContent& content) {
+  const ViewOptions& view = content.view;
+  TW_RETURN_IF_ERROR(KeepLabelsAndStates(
+      {.labels = view.labels, .vm_states = view.vm_states}, profile));
+  std::vector<Thread> threads;
+  std::vector<bool> idle;
+  size_t threads_before = 0;
+  for (size_t i = 0; i < profile.threads.size(); ++i) {
+    Thread& thread = profile.threads[i];
+    const bool is_named =
+        std::ranges::count(view.threads, ThreadName(thread)) > 0 ||
+        std::ranges::count(view.threads, std::to_string(thread.tid)) > 0;
+    if (thread.samples.size() == 0 && thread.markers.empty() && !is_named)
+      continue;
+    threads.push_back(std::move(thread));
+    idle.push_back(content.idle_threads[i]);
+    threads_before += i < content.threads_before;
+  }
+  profile.threads = std::move(threads);
+  content.idle_threads = std::move(idle);
+  content.threads_before = threads_before;
+  return {};
 }
 
 std::vector<std::string> CommandWords(const char* subcommand,
@@ -25,19 +85,25 @@ std::vector<std::string> CommandWords(const char* subcommand,
   for (const std::string& input : options.inputs) {
     words.push_back(input.size() > 1 && input[0] == '-' ? "./" + input : input);
   }
-  for (const LabelFilter& label : options.view.labels) {
-    words.push_back(fmt::format("--label={}={}", label.key, label.value));
-  }
-  for (const std::string& state : options.view.vm_states)
-    words.push_back("--vm-state=" + state);
   return words;
 }
 
 // Completes `content`, which says what is particular to the kind of page.
 Result<std::string> WritePage(Profile& profile, const PageOptions& options,
                               PageContent content) {
-  TW_RETURN_IF_ERROR(CheckThreadsAndRange(options.view, profile));
+  TW_RETURN_IF_ERROR(CheckRange(options.view, profile));
+  auto threads = ExactThreadNames(options.view, profile);
+  TW_RETURN_IF_ERROR(threads);
   content.view = options.view;
+  content.view.threads = std::move(*threads);
+  content.idle_threads = IdleInWallTime(profile);
+  const bool is_filtered =
+      !options.view.labels.empty() || !options.view.vm_states.empty();
+  if (is_filtered) TW_RETURN_IF_ERROR(LeaveSamplesOut(profile, content));
+  content.recordings.push_back(profile.recording);
+  if (content.recordings.size() == 1 && !options.omits_source) {
+    content.sources = ReadSampledSources(profile);
+  }
   content.file_function_count = profile.functions.size();
   const auto transforms = ResolveTransforms(options.view, profile);
   TW_RETURN_IF_ERROR(transforms);
@@ -47,6 +113,7 @@ Result<std::string> WritePage(Profile& profile, const PageOptions& options,
     content.collapsed_functions[id] =
         CollapsedFunction(ResourceId{id}, profile);
   }
+  content.used = FindUsedRows(profile, *transforms, is_filtered);
   return ProfilePayload(profile, content).ToPage();
 }
 
@@ -59,27 +126,24 @@ std::string ProfileTitle(const Profile& profile, const PageOptions& options) {
 }
 
 Result<std::string> ProfilePage(Profile profile, const PageOptions& options) {
-  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options.view, profile));
-  PageContent content = {.title = ProfileTitle(profile, options),
-                         .command = CommandWords("report", options),
-                         .recordings = {profile.recording}};
-  if (!options.omits_source) content.sources = ReadSampledSources(profile);
-  return WritePage(profile, options, std::move(content));
+  return WritePage(profile, options,
+                   {.title = ProfileTitle(profile, options),
+                    .command = CommandWords("report", options)});
 }
 
 Result<std::string> ComparisonPage(AlignedProfiles aligned,
                                    const PageOptions& options,
                                    const std::string& sample_type,
                                    bool normalizes) {
-  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options.view, aligned.profile));
   PageContent content = {
       .title = fmt::format("{}", fmt::join(options.inputs, " → ")),
       .command = CommandWords("diff", options),
-      .recordings = {aligned.before_recording, aligned.profile.recording},
+      .recordings = {aligned.before_recording},
       .threads_before = aligned.before_thread_count,
       .normalizes = normalizes,
       .warnings = aligned.warnings};
-  if (!sample_type.empty()) {
+  // Of several, the page names the one that it shows.
+  if (!sample_type.empty() && aligned.profile.weight_types.size() == 1) {
     content.command.push_back("--sample-type=" + sample_type);
   }
   if (normalizes) content.command.emplace_back("--normalize");

@@ -7,20 +7,12 @@
 
 #include "profiler/formats/json_writer.h"
 #include "profiler/model/naming.h"
+#include "profiler/model/waits.h"
+#include "profiler/report/caveats.h"
+#include "profiler/viewer/weight_title.h"
 
 namespace tickwell {
 namespace {
-
-bool HasTimeline(const Profile& profile) {
-  const auto is_timed = [](const Thread& thread) {
-    return thread.samples.times_ns.size() == thread.samples.size();
-  };
-  const auto has_times = [](const Thread& thread) {
-    return !thread.samples.times_ns.empty();
-  };
-  return std::ranges::all_of(profile.threads, is_timed) &&
-         std::ranges::any_of(profile.threads, has_times);
-}
 
 // As after --range, because JSON has no infinity.
 std::string RangeText(const TimeRange& range) {
@@ -35,11 +27,31 @@ void WriteFirstView(const Profile& profile, const PageContent& content,
   const ViewOptions& view = content.view;
   json.Column("threads", view.threads, std::identity());
   json.Member("range", view.range ? RangeText(*view.range) : "");
+  json.Column("threadStates", view.thread_states, std::identity());
   json.Member("interpreterFrames", view.keeps_interpreter_frames);
   json.Member("transforms", content.transform_url);
   json.Member("implementation", ImplementationName(view.implementation));
   json.Column("filters", view.searches, std::identity());
   json.Member("weight", profile.default_weight);
+}
+
+void WriteKept(const ViewOptions& view, JsonWriter& json) {
+  json.Column("labels", view.labels, [](const LabelFilter& label) {
+    return label.key + "=" + label.value;
+  });
+  json.Column("vmStates", view.vm_states, std::identity());
+}
+
+void WriteCaveats(const Profile& profile, const Recording& recording,
+                  std::span<const Thread> threads, JsonWriter& json) {
+  for (const Caveat& caveat :
+       RankCaveats(recording, CostOfThreads(profile, threads),
+                   DefaultWeightType(profile))) {
+    json.Object([&] {
+      json.Member("text", (caveat.is_loss ? "Lost " : "") + caveat.text);
+      json.Member("percent", caveat.percent);
+    });
+  }
 }
 
 void WriteRecording(const Recording& recording, JsonWriter& json) {
@@ -52,8 +64,10 @@ void WriteRecording(const Recording& recording, JsonWriter& json) {
   json.Member("durationNs", recording.duration_ns);
   json.Member("cpuTimeNs", recording.cpu_time_ns);
   json.Column("warnings", recording.warnings, std::identity());
+  json.Column("filters", RecordedFilters(recording), std::identity());
   json.Array("counters", [&] {
     for (const Counter& counter : recording.counters) {
+      if (IsFilterRecord(counter)) continue;
       json.Object([&] {
         json.Member("name", counter.name);
         json.Member("description", counter.description);
@@ -76,32 +90,50 @@ void WriteMarkers(const Profile& profile, const Thread& thread,
   }
 }
 
-template <typename Column>
-double SumOf(const Column& column) {
-  return std::accumulate(column.begin(), column.end(), 0.0);
+bool IsTimed(const Samples& samples) {
+  return samples.times_ns.size() == samples.size();
 }
 
-void WriteThreads(const Profile& profile, size_t threads_before,
+void WriteThreads(const Profile& profile, const PageContent& content,
                   JsonWriter& json) {
   size_t row = 0;
   for (size_t index = 0; index < profile.threads.size(); ++index) {
     const Thread& thread = profile.threads[index];
+    const Samples& samples = thread.samples;
     json.Object([&] {
       json.Member("name", ThreadName(thread));
       json.Member("tid", std::to_string(thread.tid));
+      json.Member("pid", std::to_string(thread.pid));
       json.Member("processName", thread.process_name);
-      json.Member("isBefore", index < threads_before);
+      json.Member("isBefore", index < content.threads_before);
+      json.Member("isTimed", IsTimed(samples));
+      json.Member("isIdle", static_cast<bool>(content.idle_threads[index]));
       json.Member("start", row);
       row += thread.samples.size();
       json.Member("end", row);
-      json.Member("ticks", SumOf(thread.samples.ticks));
-      json.Array("weights", [&] {
+      json.Member("ticks", std::accumulate(samples.ticks.begin(),
+                                           samples.ticks.end(), 0.0));
+      json.Array("weighs", [&] {
         for (size_t type = 0; type < profile.weight_types.size(); ++type) {
-          const Samples& samples = thread.samples;
-          json.Value(samples.size() == 0 ? 0 : SumOf(samples.weights[type]));
+          json.Value(
+              samples.size() > 0 &&
+              std::ranges::any_of(samples.weights[type], std::identity()));
         }
       });
       json.Array("markers", [&] { WriteMarkers(profile, thread, json); });
+    });
+  }
+}
+
+void WriteLabelSets(const Profile& profile, const UsedRows& used,
+                    JsonWriter& json) {
+  for (uint32_t set = 0; set < profile.label_sets.size(); ++set) {
+    json.Array([&] {
+      if (!used.label_sets[set]) return;
+      for (const Label& label : profile.label_sets[LabelSetId{set}]) {
+        json.Value(Index(label.key));
+        json.Value(Index(label.value));
+      }
     });
   }
 }
@@ -118,18 +150,31 @@ std::string HeaderJson(const Profile& profile, const PageContent& content) {
     json.Member("title", content.title);
     json.Column("command", content.command, std::identity());
     json.Object("firstView", [&] { WriteFirstView(profile, content, json); });
+    json.Object("kept", [&] { WriteKept(content.view, json); });
     objects("recordings", content.recordings, [&](const Recording& recording) {
+      const std::span<const Thread> all = profile.threads;
+      const auto threads = &recording == &content.recordings.back()
+                               ? all.subspan(content.threads_before)
+                               : all.first(content.threads_before);
       WriteRecording(recording, json);
+      json.Array("caveats",
+                 [&] { WriteCaveats(profile, recording, threads, json); });
     });
     objects("weightTypes", profile.weight_types, [&](const WeightType& weight) {
       json.Member("type", weight.type);
       json.Member("unit", weight.unit);
+      json.Member("title", WeightTitle(weight));
     });
+    objects("waitKinds", kWaitKinds, [&](const WaitKind& kind) {
+      json.Member("category", Index(kind.category));
+      json.Member("frame", kind.frame);
+      json.Member("state", kind.state);
+    });
+    json.Array("labelSets",
+               [&] { WriteLabelSets(profile, content.used, json); });
     json.Member("normalizes", content.normalizes);
     json.Column("warnings", content.warnings, std::identity());
-    json.Member("hasTimes", HasTimeline(profile));
-    json.Array("threads",
-               [&] { WriteThreads(profile, content.threads_before, json); });
+    json.Array("threads", [&] { WriteThreads(profile, content, json); });
     json.Member("fileFunctionCount", content.file_function_count);
     objects("sources", content.sources, [&](const SourceFile& source) {
       json.Member("file", Index(source.file));
@@ -137,7 +182,8 @@ std::string HeaderJson(const Profile& profile, const PageContent& content) {
     });
     json.Array("strings", [&] {
       for (uint32_t id = 0; id < profile.strings.size(); ++id) {
-        json.Value(profile.strings[StringId{id}]);
+        json.Value(content.used.strings[id] ? profile.strings[StringId{id}]
+                                            : "");
       }
     });
   });
@@ -174,7 +220,8 @@ void AddStackColumns(const StackTable& stacks, Payload& payload) {
   payload.AddColumn(frames);
 }
 
-// One column of all threads' samples, end to end.
+// One column of all threads' samples, end to end. A thread that lacks it, as
+// one without times does, has zeros.
 template <typename Value, typename ColumnOf>
 std::vector<Value> JoinThreads(const Profile& profile, ColumnOf column_of) {
   std::vector<Value> joined;
@@ -182,6 +229,7 @@ std::vector<Value> JoinThreads(const Profile& profile, ColumnOf column_of) {
     if (thread.samples.size() == 0) continue;
     const auto& column = column_of(thread.samples);
     joined.insert(joined.end(), column.begin(), column.end());
+    joined.resize(joined.size() + thread.samples.size() - column.size());
   }
   return joined;
 }
@@ -191,6 +239,10 @@ void AddSampleColumns(const Profile& profile, Payload& payload) {
       JoinThreads<StackId>(profile, std::mem_fn(&Samples::stacks)));
   payload.AddColumn(
       JoinThreads<uint32_t>(profile, std::mem_fn(&Samples::ticks)));
+  payload.AddColumn(
+      JoinThreads<StringId>(profile, std::mem_fn(&Samples::vm_states)));
+  payload.AddColumn(
+      JoinThreads<LabelSetId>(profile, std::mem_fn(&Samples::labels)));
 
   // The steps between times pack far better than the times.
   std::vector<double> steps =

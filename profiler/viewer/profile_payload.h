@@ -10,6 +10,7 @@
 #include "profiler/model/profile.h"
 #include "profiler/viewer/payload.h"
 #include "profiler/viewer/sources.h"
+#include "profiler/viewer/used_rows.h"
 
 namespace tickwell {
 
@@ -29,6 +30,8 @@ struct PageContent {
   size_t file_function_count = 0;
   std::vector<FunctionId> collapsed_functions;  // By resource id.
   std::vector<SourceFile> sources;
+  std::vector<bool> idle_threads;  // By thread, in wall time.
+  UsedRows used;                   // The others are written empty.
 };
 
 Payload ProfilePayload(const Profile& profile, const PageContent& content);

@@ -1,5 +1,6 @@
 // Writes the profiles that the viewer's tests and benchmark open.
-// Usage: make_profile random|app|hostile|empty|large|wide|deep SEED OUT.tw
+// Usage: make_profile KIND SEED OUT.tw
+// KIND is random, app, service, heap, hostile, empty, large, wide or deep.
 
 #include <array>
 #include <cstdio>
@@ -9,6 +10,7 @@
 
 #include "profiler/formats/save.h"
 #include "profiler/model/profile.h"
+#include "profiler/model/waits.h"
 
 namespace tickwell {
 namespace {
@@ -53,7 +55,12 @@ class Maker {
           if (Below(3) != 0) function = functions[Below(functions.size())];
           if (Below(40) == 0) stack = StackId::kEmpty;
         }
-        AddSample(stack, 1 + Below(3));
+        if (Below(4) == 0) stack = Wait(stack, kWaitKinds[Below(4)].category);
+        context_ = {.vm_state = Text(std::array{"", "GC", "JS"}[Below(3)]),
+                    .labels = Below(4) == 0
+                                  ? LabelSetId::kNone
+                                  : Labels(Below(2) == 0 ? "acme" : "a=b c")};
+        AddSample(stack, 1 + Below(WaitKindOf(profile_, stack) ? 9 : 3));
       }
     }
   }
@@ -85,6 +92,74 @@ class Maker {
         {profile_.strings.Intern("reload"), {}, 1500 * kPeriodNs}};
     profile_.recording.counters = {
         {"ring_full", "ticks dropped because a ring was full", 17}};
+  }
+
+  // A recording of several modes, with labels, waits and an idle pool. Each of
+  // two workers serves ten requests of 100 ms, for two tenants in turn.
+  void Service() {
+    profile_.weight_types = {{"wall", "nanoseconds"},
+                             {"lock", "nanoseconds"},
+                             {"alloc_space", "bytes"},
+                             {"inuse_space", "bytes"}};
+    profile_.recording.mode = "wall,alloc,lock";
+    const StackId start =
+        Call(StackId::kEmpty, Native("start_thread", "libc.so.6"));
+    const StackId handle = Call(start, Script("handle", "service.py", 1));
+    const StackId query = Call(handle, Script("query", "service.py", 20));
+    for (int worker = 0; worker < 2; ++worker) {
+      AddThread("worker");
+      for (int request = worker; request < worker + 10; ++request) {
+        const bool is_acme = request % 2 == 0;
+        const std::string tenant = is_acme ? "acme" : "globex";
+        profile_.threads.back().markers.push_back(
+            {Text("request"), Text("GET /" + tenant), now_ns_,
+             now_ns_ + 90 * kPeriodNs});
+        context_ = {.vm_state = Text("Python"), .labels = Labels(tenant)};
+        Run(Call(handle, Script("parse  twice", "service.py", 10)), 20);
+        AddSample(Wait(query, Category::kLock), is_acme ? 30 : 10);
+        AddSample(Wait(query, Category::kIo), 10);
+        AddSample(Wait(query, Category::kRunnable), 5);
+        Run(Call(handle, Script("render_" + tenant, tenant + ".py", 1)),
+            is_acme ? 20 : 40);
+        context_.vm_state = Text("GC");
+        Run(Call(handle, Native("collect", "libvm.so"), Category::kGc), 5);
+        context_ = {};
+        AddSample(Wait(start, Category::kSleep), 10);
+      }
+    }
+    for (int idle = 0; idle < 8; ++idle) {
+      AddThread("pool");
+      AddSample(Wait(Call(start, Native("take_job", "service")),
+                     Category::kCondition),
+                1000);
+    }
+    // The first worker's other kinds of samples.
+    profile_.threads.push_back({.name = "worker", .tid = 100});
+    profile_.threads.back().samples.Append(
+        {.stack = Wait(query, Category::kLock), .time_ns = 20 * kPeriodNs},
+        std::array{0.0, 30e6, 0.0, 0.0});
+    profile_.threads.push_back({.name = "worker", .tid = 100});
+    profile_.threads.back().samples.Append(
+        {.stack = query}, std::array{0.0, 0.0, 3145728.0, 0.0});
+    profile_.recording.warnings = {
+        "1% of the samples are in libfirst.so; this is the smallest",
+        "3% of the samples are in libsecond.so; this is small",
+        "5% of the samples are in libthird.so; this is larger",
+        "40% of the samples are in liblast.so; this is the largest"};
+  }
+
+  // Nothing is still in use. The seed is the number of allocating functions.
+  void Heap(uint64_t seed) {
+    profile_.weight_types = {{"alloc_space", "bytes"},
+                             {"inuse_space", "bytes"}};
+    profile_.recording = {.mode = "alloc"};
+    Thread& thread = AddThread("main");
+    for (uint64_t i = 0; i < seed; ++i) {
+      const StackId stack =
+          Call(StackId::kEmpty, Native(fmt::format("grow_{}", i), "app"));
+      thread.samples.Append({.stack = stack, .ticks = 100},
+                            std::array{1048576.0, 0.0});
+    }
   }
 
   // Markup, quotes and bad bytes wherever a user's text can go.
@@ -172,6 +247,22 @@ class Maker {
     return profile_.stacks.Intern(caller, profile_.frames.Intern(frame));
   }
 
+  StackId Wait(StackId caller, Category category) {
+    const Function function = {.name = Text(WaitKindOf(category)->frame),
+                               .kind = FunctionKind::kBuiltin};
+    return Call(caller, profile_.functions.Intern(function), category);
+  }
+
+  StringId Text(std::string_view text) { return profile_.strings.Intern(text); }
+
+  LabelSetId Labels(std::string_view tenant) {
+    return profile_.InternLabels({{Text("tenant"), Text(tenant)}});
+  }
+
+  void Run(StackId stack, int ticks) {
+    for (int tick = 0; tick < ticks; ++tick) AddSample(stack);
+  }
+
   Thread& AddThread(const std::string& name) {
     now_ns_ = 0;
     profile_.threads.push_back(
@@ -180,12 +271,17 @@ class Maker {
   }
 
   void AddSample(StackId stack, uint32_t ticks = 1) {
+    Sample sample = context_;
+    sample.stack = stack;
+    sample.ticks = ticks;
+    // A wait begins at its time. Real ticks never come exactly on time.
+    sample.time_ns = WaitKindOf(profile_, stack)
+                         ? now_ns_
+                         : now_ns_ + ticks * kPeriodNs + Below(20'000);
     now_ns_ += ticks * kPeriodNs;
-    // Real ticks never come exactly on time.
-    const int64_t time_ns = now_ns_ + Below(20'000);
-    profile_.threads.back().samples.Append(
-        {.stack = stack, .time_ns = time_ns, .ticks = ticks},
-        ticks * kPeriodNs);
+    std::vector<double> weights(profile_.weight_types.size());
+    weights[0] = ticks * kPeriodNs;
+    profile_.threads.back().samples.Append(sample, weights);
     profile_.recording.duration_ns =
         std::max(profile_.recording.duration_ns, now_ns_);
   }
@@ -193,6 +289,7 @@ class Maker {
   std::mt19937_64 random_;
   Profile profile_;
   int64_t now_ns_ = 0;
+  Sample context_;  // The next sample's VM state and labels.
 };
 
 }  // namespace
@@ -207,6 +304,10 @@ int main(int argc, char** argv) {
     maker.Random();
   } else if (kind == "app") {
     maker.App(seed);
+  } else if (kind == "service") {
+    maker.Service();
+  } else if (kind == "heap") {
+    maker.Heap(seed);
   } else if (kind == "hostile") {
     maker.Hostile();
   } else if (kind == "large") {

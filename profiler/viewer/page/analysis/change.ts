@@ -21,7 +21,7 @@ function period(weight: number, ticks: number, ifUnknown: number): number {
 }
 
 /** Subtracting leaves a rounding error where one profile has it all. */
-function weightAfter({ weight, weightBefore, ticks, ticksBefore }: Amount): number {
+export function weightAfter({ weight, weightBefore, ticks, ticksBefore }: Amount): number {
   return ticks === ticksBefore && ticks > 0 ? 0 : weight - weightBefore;
 }
 
@@ -38,7 +38,21 @@ export function judgeOf(tree: CallTree): Judge {
     const variance =
       Math.abs(before) * period(after, amount.ticks - amount.ticksBefore, periodAfter) +
       Math.abs(after) * period(before, amount.ticksBefore, periodBefore);
-    const delta = after - before;
+    // Scaling leaves a rounding error where nothing has changed.
+    const delta = Math.abs(after - before) <= 1e-12 * Math.abs(before) ? 0 : after - before;
     return { before, after, delta, isNoise: Math.abs(delta) <= deviations * Math.sqrt(variance) };
   };
+}
+
+/** The node whose own weight grew most, beyond noise if any did; else the one that changed most. */
+export function largestChange(tree: CallTree, judge: Judge): number {
+  let [best, bestRank, bestSize] = [ROOT, 0, 0];
+  for (let node = 1; node < tree.size; node++) {
+    const { delta, isNoise } = judge(tree.self.get(node));
+    const [rank, size] = [isNoise ? 0 : delta > 0 ? 2 : 1, Math.abs(delta)];
+    if (rank > bestRank || (rank === bestRank && size > bestSize)) {
+      [best, bestRank, bestSize] = [node, rank, size];
+    }
+  }
+  return best;
 }

@@ -1,7 +1,7 @@
 import { displayName, functionCount, type Profile, resourceName } from "../data/profile";
 
 /** Matches `text` in any case of its ASCII letters, as --search does. */
-function patternOf(text: string): RegExp {
+export function patternOf(text: string): RegExp {
   const escaped = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return new RegExp(
     escaped.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`),

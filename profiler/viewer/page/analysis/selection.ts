@@ -3,7 +3,7 @@
 // node's frame stands in that sample's new stack.
 
 import type { Stacks } from "./stacks";
-import { NO_NODE, nodeAt, type Path, type Tree } from "./tree";
+import { NO_NODE, nodeAt, type Path, pathOf, type Tree } from "./tree";
 import type { View } from "./view";
 
 /** Each step down an inverted tree costs a pass over the node's samples. */
@@ -25,6 +25,26 @@ export function followPath(path: Path, from: View, to: View): Path {
   if (index === -1) return [];
   const kept = to.isInverted ? rows.slice(index).reverse() : rows.slice(0, index + 1);
   return kept.map((row) => to.stacks.func[row]);
+}
+
+/** Where a node of the upright tree stands in `view.tree`. */
+export function pathOfUprightNode(view: View, node: number): Path {
+  const path = pathOf(view.upright, node);
+  if (!view.isInverted) return path;
+  return followPath(path, { ...view, tree: view.upright, isInverted: false }, view);
+}
+
+/** The heaviest node in `view.tree` of any wanted function; the empty path if none has samples. */
+export function heaviestPath(view: View, isWanted: (func: number) => boolean): Path {
+  const { upright, tree, isInverted } = view;
+  let best = NO_NODE;
+  for (let node = 1; node < upright.size; node++) {
+    if (!isWanted(upright.func[node])) continue;
+    if (best === NO_NODE || upright.total.weight(node) > upright.total.weight(best)) best = node;
+  }
+  if (best === NO_NODE) return [];
+  const asLeaf = [upright.func[best]];
+  return isInverted && nodeAt(tree, asLeaf) !== NO_NODE ? asLeaf : pathOfUprightNode(view, best);
 }
 
 function endOfHeaviestBranch(tree: Tree, node: number): number {

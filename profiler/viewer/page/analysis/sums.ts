@@ -69,15 +69,19 @@ export class Sums {
     return rows.subarray(0, count);
   }
 
-  /** Scales the first profile's weights so that both profiles have the same sum. */
-  normalizeBefore(): void {
+  /** The sum of all rows. */
+  whole(): Amount {
+    const whole = new Sums(1);
+    for (let row = 0; row < this.rows; row++) whole.add(0, this, row);
+    return whole.get(0);
+  }
+
+  /** Multiplies the first profile's weights. */
+  scaleBefore(factor: number): void {
+    if (factor === 1) return;
     const part = this.partBefore();
-    const sumOf = (sums: Sums) => sums.weights().reduce((sum, weight) => sum + weight, 0);
-    const before = sumOf(part);
-    const after = sumOf(this) - before;
-    if (before === 0 || after === 0) return;
     for (let row = 0; row < this.rows; row++) {
-      const growth = part.weight(row) * (after / before - 1);
+      const growth = part.weight(row) * (factor - 1);
       part.addSample(row, growth, 0);
       this.addSample(row, growth, 0);
     }

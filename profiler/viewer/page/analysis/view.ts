@@ -4,10 +4,18 @@
 
 import { functionCount, type Profile } from "../data/profile";
 import { CallTree } from "./call_tree";
-import { type Judge, judgeOf } from "./change";
+import { type Judge, judgeOf, weightAfter } from "./change";
 import { InvertedTree } from "./inverted_tree";
 import { memo } from "./memo";
-import { type Range, sumSamples } from "./samples";
+import {
+  type Choice,
+  isChosen,
+  keepLabelsAndVmStates,
+  keepRange,
+  keepThreadStates,
+  type Range,
+  sumSamples,
+} from "./samples";
 import { matchFunctions } from "./search";
 import {
   foldInterpreterFrames,
@@ -26,6 +34,11 @@ import type { Tree } from "./tree";
 export interface Query {
   threads: readonly string[];
   range: Range | null;
+  /** Samples must have all of these, each written KEY=VALUE. */
+  labels: readonly string[];
+  /** Samples must be in one state of each of these two lists, unless it is empty. */
+  vmStates: readonly string[];
+  threadStates: readonly string[];
   weight: number;
   interpreterFrames: boolean;
   transforms: readonly Transform[];
@@ -44,6 +57,11 @@ export interface SearchResult {
 }
 
 export interface View {
+  choice: Choice;
+  /** The same, as if no thread state had been chosen. */
+  choiceInAnyState: Choice;
+  /** By sample: its weight after the filters by label and state, whatever its thread and time. */
+  timelineWeights: Float64Array;
   stacks: Stacks;
   /** The chosen samples by their original stack, and by the row of `stacks` that they end in. */
   stackSelf: Sums;
@@ -55,6 +73,8 @@ export interface View {
   search: SearchResult | null;
   /** Null outside a comparison. */
   judge: Judge | null;
+  /** What the first profile of a comparison has been multiplied by. */
+  scale: number;
 }
 
 function sumRows(stacks: Stacks, stackSelf: Sums): Sums {
@@ -82,6 +102,37 @@ function keepMatches(stacks: Stacks, functions: Uint8Array): Stacks {
   return keepStacksWith(stacks, (func) => functions[func] === 1);
 }
 
+/** What gives the first profile the total of the second. */
+function normalizingScale(whole: Amount): number {
+  const after = weightAfter(whole);
+  return whole.weightBefore === 0 || after === 0 ? 1 : after / whole.weightBefore;
+}
+
+/** Whether the samples that had this original stack count in the view. */
+export function isInView({ stacks }: View, stack: number): boolean {
+  return stack === 0 ? stacks.keepsStackless : stacks.leaf[stack] !== 0;
+}
+
+function sampleChooser(profile: Profile) {
+  const [byLabel, byRange] = [memo(keepLabelsAndVmStates), memo(keepRange)];
+  const [byState, byStateAtAnyTime] = [memo(keepThreadStates), memo(keepThreadStates)];
+  const choiceOf = (names: Query["threads"], weightType: number, weights: Float64Array) => ({
+    threads: profile.threads.filter((thread) => isChosen(thread, names)),
+    weightType,
+    weights,
+  });
+  const [choose, chooseAnyState] = [memo(choiceOf), memo(choiceOf)];
+  return ({ threads, range, labels, vmStates, threadStates, weight }: Query) => {
+    const labelled = byLabel(profile, profile.samples.weights[weight], labels, vmStates);
+    const inRange = byRange(profile, labelled, range);
+    return {
+      choice: choose(threads, weight, byState(profile, inRange, threadStates)),
+      choiceInAnyState: chooseAnyState(threads, weight, inRange),
+      timelineWeights: byStateAtAnyTime(profile, labelled, threadStates),
+    };
+  };
+}
+
 /** With `searchDrops`, samples that the search does not match are left out. */
 export type ViewMaker = (query: Query, searchDrops: boolean) => View;
 
@@ -97,14 +148,16 @@ export function viewMaker(profile: Profile): ViewMaker {
       shown === "combined" ? stacks : keepFunctions(stacks, shownBy(profile, shown)),
     ),
   );
-  const choose = memo(sumSamples);
+  const choose = sampleChooser(profile);
+  const sum = memo(sumSamples);
   const match = memo(matchFunctions);
   const measure = memo(measureSearch);
   const narrow = memo(keepMatches);
   const weigh = memo((stacks: Stacks, stackSelf: Sums) => {
     const rowSelf = sumRows(stacks, stackSelf);
-    if (profile.normalizes) rowSelf.normalizeBefore();
-    return rowSelf;
+    const scale = profile.normalizes ? normalizingScale(rowSelf.whole()) : 1;
+    rowSelf.scaleBefore(scale);
+    return { rowSelf, scale };
   });
   const makeJudge = memo(judgeOf);
   const build = memo((stacks: Stacks, rowSelf: Sums) => new CallTree(stacks, rowSelf));
@@ -114,16 +167,29 @@ export function viewMaker(profile: Profile): ViewMaker {
   );
 
   return (query, searchDrops) => {
-    const stackSelf = choose(profile, query.threads, query.range, query.weight);
+    const chosen = choose(query);
+    const stackSelf = sum(profile, chosen.choice, profile.samples.stack, original.parent.length);
     let stacks = query.interpreterFrames ? original : fold(profile, original);
     stacks = filter(transform(stacks, query.transforms), query.implementation, query.filters);
     const search =
       query.search === "" ? null : measure(stacks, stackSelf, match(profile, query.search));
     if (search && searchDrops) stacks = narrow(stacks, search.functions);
-    const rowSelf = weigh(stacks, stackSelf);
+    const { rowSelf, scale } = weigh(stacks, stackSelf);
     const upright = build(stacks, rowSelf);
     const tree = query.inverted ? invert(upright, stacks, rowSelf) : upright;
     const judge = profile.isComparison ? makeJudge(upright) : null;
-    return { stacks, stackSelf, rowSelf, upright, isInverted: query.inverted, tree, search, judge };
+    const isInverted = query.inverted;
+    return {
+      ...chosen,
+      stacks,
+      stackSelf,
+      rowSelf,
+      upright,
+      isInverted,
+      tree,
+      search,
+      judge,
+      scale,
+    };
   };
 }

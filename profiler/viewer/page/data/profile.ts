@@ -2,6 +2,7 @@
 // profile_payload.cc writes them.
 
 import type { Payload } from "./payload";
+import { findWaits } from "./waits";
 
 export enum FunctionKind {
   Native,
@@ -48,7 +49,11 @@ export interface Recording {
   durationNs: number;
   cpuTimeNs: number;
   counters: Counter[];
+  /** Its losses and warnings, each with its percentage of the recording where that is known. */
+  caveats: { text: string; percent: number | null }[];
   warnings: string[];
+  /** The flags of the filters that have left samples out, now or when the file was written. */
+  filters: string[];
 }
 
 export interface Marker {
@@ -61,22 +66,42 @@ export interface Marker {
 export interface Thread {
   name: string;
   tid: string;
+  pid: string;
   processName: string;
   /** Whether it is from the first profile of a comparison. */
   isBefore: boolean;
   /** Its rows of `samples`. */
   start: number;
   end: number;
-  /** The sum of its samples, for each weight type. */
-  weights: number[];
+  /** Whether its samples have times. */
+  isTimed: boolean;
+  /** Whether, in wall time, it did nothing but wait for work, as reports judge that. */
+  isIdle: boolean;
+  /** For each weight type, whether some sample of it has weight. */
+  weighs: boolean[];
   ticks: number;
   markers: Marker[];
+}
+
+export interface WeightType {
+  type: string;
+  unit: string;
+  /** What it weighs, in words. */
+  title: string;
+}
+
+/** A row of profiler/model/waits.h. */
+export interface WaitKind {
+  category: number;
+  frame: string;
+  state: string;
 }
 
 /** The view that the command line asked for. */
 export interface FirstView {
   threads: string[];
   range: string;
+  threadStates: string[];
   interpreterFrames: boolean;
   transforms: string;
   implementation: "combined" | "script" | "native";
@@ -90,14 +115,18 @@ export interface ProfileHeader {
   /** The words of a command that reads this profile, before the flags of a view, or none. */
   command: string[];
   firstView: FirstView;
+  /** The command left in only samples with all these labels, as KEY=VALUE, and one of the states. */
+  kept: { labels: string[]; vmStates: string[] };
   /** One, or two in a comparison. */
   recordings: Recording[];
   /** Whether a comparison scales its first profile to the total of its second. */
   normalizes: boolean;
   /** About the comparison itself. */
   warnings: string[];
-  weightTypes: { type: string; unit: string }[];
-  hasTimes: boolean;
+  weightTypes: WeightType[];
+  waitKinds: WaitKind[];
+  /** Each is a run of pairs of indexes into `strings`: a key, then its value. */
+  labelSets: number[][];
   threads: Thread[];
   /** Functions from this index on stand for collapsed resources. */
   fileFunctionCount: number;
@@ -109,7 +138,7 @@ export type Profile = ReturnType<typeof readProfile>;
 
 export function readProfile(header: ProfileHeader, payload: Payload) {
   const column = () => payload.integers();
-  return {
+  const tables = {
     ...header,
     isComparison: header.recordings.length === 2,
     resources: { name: column(), collapsedFunction: column() },
@@ -127,15 +156,31 @@ export function readProfile(header: ProfileHeader, payload: Payload) {
     samples: {
       stack: column(),
       ticks: column(),
+      vmState: column(),
+      labelSet: column(),
       timeNs: runningSums(payload.doubles()),
       weights: header.weightTypes.map(() => payload.doubles()),
     },
   };
+  return { ...tables, ...findWaits(tables) };
 }
 
 function runningSums(steps: Float64Array): Float64Array {
   for (let i = 1; i < steps.length; i++) steps[i] += steps[i - 1];
   return steps;
+}
+
+/** Whether the samples that weigh in this column have times. */
+export function hasTimeline(profile: Profile, weightType: number): boolean {
+  const weighing = profile.threads.filter(({ weighs }) => weighs[weightType]);
+  return weighing.length > 0 && weighing.every(({ isTimed }) => isTimed);
+}
+
+/** Whether each sample of this column stands for a stretch of its own thread's time. */
+export function isThreadTime(profile: Profile, weightType: number): boolean {
+  const { type, unit } = profile.weightTypes[weightType];
+  if (unit === "nanoseconds") return type !== "tasks" && type !== "lock_holder";
+  return type === "samples" && profile.recordings[0].periodNs > 0;
 }
 
 export function functionCount(profile: Profile): number {

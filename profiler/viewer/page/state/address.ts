@@ -12,6 +12,10 @@ export class Address {
       this.pending = null;
       onNavigate(this.fragment);
     });
+    // A reload must find the last change.
+    addEventListener("beforeunload", () => {
+      this.flush();
+    });
   }
 
   get fragment(): string {

@@ -20,14 +20,16 @@ const SYNTAX: Record<Transform["kind"], { key: string; breadcrumb: string }> = {
 
 export const IMPLEMENTATION_KEYS = { combined: "combined", script: "js", native: "cpp" };
 
-export function parseImplementation(text: string): Implementation {
+/** Null if the text names none. */
+export function parseImplementation(text: string): Implementation | null {
   const name = text.toLowerCase();
   if (name === "js" || name === "script") return "script";
-  return name === "cpp" || name === "native" ? "native" : "combined";
+  if (name === "cpp" || name === "native") return "native";
+  return name === "combined" ? name : null;
 }
 
 /** The function that a transform is about, or that it makes. */
-function subject(profile: Profile, transform: Transform): number {
+export function subject(profile: Profile, transform: Transform): number {
   if ("path" in transform) return transform.path[transform.path.length - 1];
   if ("func" in transform) return transform.func;
   return profile.resources.collapsedFunction[transform.resource];
@@ -75,7 +77,8 @@ class EntryParser {
   constructor(private readonly profile: Profile) {}
 
   parse(fields: string[]): Transform {
-    const implementation = parseImplementation(fields[1] ?? "");
+    // Within a transform, the Firefox Profiler reads any other word as "combined".
+    const implementation = parseImplementation(fields[1] ?? "") ?? "combined";
     const func = () => this.functionAt(parseIndex(fields[fields.length - 1]));
     const path = () => {
       if (fields[2] === "") throw new Error("the path is empty");

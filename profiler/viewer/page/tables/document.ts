@@ -1,10 +1,10 @@
 // The parts that pages about hash tables share: a summary that links to a card for each subject.
 
-import { button, type Child, el, hasModifier, setChildren } from "../ui/dom";
+import { type Child, el, facts, hasModifier, setChildren } from "../ui/dom";
 import { toggleTheme } from "../ui/theme";
 
-export function verdictBadge(isHealthy: boolean, text: string): HTMLElement {
-  return el("span", { class: isHealthy ? "verdict good" : "verdict bad" }, text);
+export function verdictBadge(tone: "good" | "bad" | "unknown", text: string): HTMLElement {
+  return el("span", { class: `verdict ${tone}` }, text);
 }
 
 /** "measured (ideal)". */
@@ -32,23 +32,34 @@ export interface Document {
   introduction: string;
   /** The summary's column titles, starting with those of the name and the verdict. */
   titles: string[];
+  /** What the summary's columns mean, by title. */
+  meanings: Record<string, string>;
   cards: Card[];
 }
 
-export function showDocument({ header, introduction, titles, cards }: Document): void {
-  const sections = cards.map(({ name, verdict, content }) => {
+export function showDocument({ header, introduction, titles, meanings, cards }: Document): void {
+  const sections = cards.map(({ name, verdict, content }, index) => {
     const heading = el("h2", {}, name, verdict.cloneNode(true));
-    return el("section", { class: "card", tabindex: -1 }, heading, ...content);
+    return el(
+      "section",
+      { class: "card", id: `card-${index + 1}`, tabindex: -1 },
+      heading,
+      ...content,
+    );
   });
   const rows = cards.map(({ name, verdict, summary }, index) => {
-    const link = button({ class: "link" }, () => sections[index].focus(), name);
+    const link = el("a", { href: `#${sections[index].id}` }, name);
     return [link, verdict, ...summary];
   });
   const summary = [
     el("p", { class: "hint" }, introduction),
     rows.length > 0 && plainTable(titles, rows),
+    rows.length > 0 &&
+      el("section", { class: "meanings" }, facts(titles.map((title) => [title, meanings[title]]))),
   ];
   setChildren(document.body, [header, el("main", { class: "document" }, ...summary, ...sections)]);
+  // The cards did not exist when the browser looked for the link's target.
+  sections.find(({ id }) => location.hash === `#${id}`)?.scrollIntoView();
   addEventListener("keydown", (event) => {
     if (event.key === "t" && !hasModifier(event)) toggleTheme();
   });

@@ -45,6 +45,23 @@ export interface Ranking {
   hashes: RankedHash[];
 }
 
+const EVENNESS = "as a multiple of what chance gives. An ideal hash has 1.";
+const MEANINGS = {
+  Collisions: "Distinct keys that have the same whole hash as another.",
+  "Low bits": `Pairs of keys that share a bucket chosen by the hash's low bits, ${EVENNESS}`,
+  "High bits": "The same for a bucket chosen by its high bits.",
+  Modulo: "The same for a bucket chosen by the remainder after dividing by a prime.",
+  "Hit probes":
+    "Steps to find a key in your table, at the load where they are furthest from ideal.",
+  "Miss probes": "The same for a key that is absent.",
+  "Mean avalanche bias":
+    "Changing one bit of a key should flip each bit of the hash half of the time. The bias is 0 " +
+    "if it does, and 1 if that bit always or never flips. It never flags a hash.",
+  "Worst bias": "The largest avalanche bias of any one bit of the key on any one bit of the hash.",
+  Hashing: "CPU time to hash one key.",
+  Lookup: "CPU time to find a key in a table that uses this hash.",
+};
+
 function figure(value: number): string {
   return value < 1000 ? value.toFixed(2) : formatNumber(Math.round(value));
 }
@@ -92,7 +109,7 @@ function hashCard(hash: RankedHash, highest: number, { table }: Ranking): Card {
   const isCut = hash.probes.some((lengths) => lengths.cut_short);
   return {
     name: hash.name,
-    verdict: verdictBadge(hash.passed, hash.passed ? "pass" : "flagged"),
+    verdict: verdictBadge(hash.passed ? "good" : "bad", hash.passed ? "pass" : "flagged"),
     summary: [
       `${hash.bits}`,
       mark(
@@ -130,7 +147,7 @@ export function showRanking(ranking: Ranking): void {
   showDocument({
     header: pageHeader(`Hashes on ${ranking.source}`, chips),
     introduction:
-      "Best first. Figures in brackets are an ideal hash's. Low and high bits are even at 1. " +
+      "Best first. Figures in brackets are an ideal hash's. " +
       "Probes are counted with the hash used unmixed. A marked figure caused a flag.",
     titles: [
       "Hash",
@@ -142,10 +159,11 @@ export function showRanking(ranking: Ranking): void {
       ...(table?.index === "modulo" ? ["Modulo"] : []),
       ...(table ? ["Hit probes", "Miss probes"] : []),
       "Mean avalanche bias",
-      "Worst",
+      "Worst bias",
       "Hashing",
       "Lookup",
     ],
+    meanings: MEANINGS,
     cards: ranking.hashes.map((hash) => hashCard(hash, Math.ceil(Math.log10(longest)), ranking)),
   });
 }

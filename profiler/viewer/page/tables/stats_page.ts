@@ -49,6 +49,29 @@ const MIN_BINS = 6;
 const HOW_TO_NAME =
   'To name this table, give it the traits Named<"name", Traits>, or give its traits a static Name().';
 
+const MEANINGS = {
+  Tables: "How many tables of this name are summed.",
+  Load: "The share of the slots that hold an entry.",
+  "Hit probes": "The mean number of groups or entries that a lookup examined to find its key.",
+  "Miss probes": "The same for a key that was absent.",
+};
+
+function isUnjudged({ verdict }: TableStats): boolean {
+  return verdict.cause === "too-few-keys";
+}
+
+/** Too few keys are no sign of health, least of all if they all had one hash. */
+function verdictOf(table: TableStats): { badge: HTMLElement; text: string } {
+  const { healthy, cause, text } = table.verdict;
+  const name = cause.replaceAll("-", " ");
+  if (!isUnjudged(table)) return { badge: verdictBadge(healthy ? "good" : "bad", name), text };
+  if (table.stuck_bits < 64 || table.size <= table.tables) {
+    return { badge: verdictBadge("unknown", name), text };
+  }
+  const badge = verdictBadge("bad", `${name}, all with one hash`);
+  return { badge, text: `${text}, but every key so far had the same hash` };
+}
+
 function probeLength(lookups: Lookups): Child {
   const { count, mean_probe_length: measured, ideal_mean_probe_length: ideal } = lookups;
   return count > 0 && besideIdeal(measured.toFixed(2), ideal.toFixed(2));
@@ -132,9 +155,10 @@ function tableCard(table: TableStats): Card {
     ],
     [lookupRow("Hits", table.hits), lookupRow("Misses", table.misses)],
   );
+  const verdict = verdictOf(table);
   return {
     name: table.name,
-    verdict: verdictBadge(table.verdict.healthy, table.verdict.cause.replaceAll("-", " ")),
+    verdict: verdict.badge,
     summary: [
       instances,
       formatNumber(table.size),
@@ -144,7 +168,7 @@ function tableCard(table: TableStats): Card {
       probeLength(table.misses),
     ],
     content: [
-      el("p", { class: "diagnosis" }, table.verdict.text),
+      el("p", { class: "diagnosis" }, verdict.text),
       table.named === false && el("p", { class: "hint" }, HOW_TO_NAME),
       el("div", { class: "figures" }, figures, ...charts),
       lookups,
@@ -171,6 +195,8 @@ export function showStats(file: StatsDump): void {
   const healthy = tables.filter(({ verdict }) => verdict.healthy);
   const unhealthy = tables.filter(({ verdict }) => !verdict.healthy);
   const chips = [plural(tables.length, "table"), `${unhealthy.length} with problems`];
+  const unjudged = tables.filter(isUnjudged).length;
+  if (unjudged > 0) chips.push(`${unjudged} with too few keys to judge`);
   showDocument({
     header: pageHeader("Hash-table statistics", chips),
     introduction:
@@ -188,6 +214,7 @@ export function showStats(file: StatsDump): void {
       "Hit probes",
       "Miss probes",
     ],
+    meanings: MEANINGS,
     cards: [...unhealthy, ...healthy].map(tableCard),
   });
 }

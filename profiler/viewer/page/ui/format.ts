@@ -17,7 +17,7 @@ const BYTES: Scale = [
 ];
 
 function scaled(value: number, scale: Scale): string {
-  if (value === 0) return "0";
+  if (Math.abs(value) < 0.5) return "0";
   const [size, symbol] = scale.find(([size]) => Math.abs(value) >= size) ?? scale[scale.length - 1];
   const number = value / size;
   if (size === 1 || Math.abs(number) >= 100) return `${WHOLE.format(number)} ${symbol}`;
@@ -25,7 +25,7 @@ function scaled(value: number, scale: Scale): string {
 }
 
 export function formatNumber(value: number): string {
-  return FRACTION.format(value);
+  return FRACTION.format(Math.abs(value) < 0.005 ? 0 : value);
 }
 
 export function formatTime(nanoseconds: number): string {
@@ -43,7 +43,28 @@ export function formatWeight(weight: number, unit: string): string {
 }
 
 export function formatShare(part: number, whole: number): string {
-  return `${(whole === 0 ? 0 : (100 * part) / whole).toFixed(1)}%`;
+  const percent = whole === 0 ? 0 : (100 * part) / whole;
+  return `${(Math.abs(percent) < 0.05 ? 0 : percent).toFixed(1)}%`;
+}
+
+/** With as many decimals as tell apart a hundred parts of `length`, and at least three. */
+export function formatSeconds(seconds: number, length: number): string {
+  const decimals = Math.min(9, Math.max(3, Math.ceil(-Math.log10(length)) + 2));
+  return `${Number(seconds.toFixed(decimals))}`;
+}
+
+/** "0.303 – 0.417 s", or "From 0.5 s" if one end is open. */
+export function formatRange([from, to]: readonly [number, number]): string {
+  const text = (seconds: number) => formatSeconds(seconds, to - Math.max(0, from));
+  if (to === Infinity) return `From ${text(from)} s`;
+  return from === -Infinity ? `Until ${text(to)} s` : `${text(from)} – ${text(to)} s`;
+}
+
+/** Keeps a name on one line, and shows its control characters as their symbols. */
+export function oneLine(text: string): string {
+  return text.replace(/[^ -\uffff]/g, (control) =>
+    String.fromCharCode(0x2400 + control.charCodeAt(0)),
+  );
 }
 
 /** "1 sample", "2,000 samples". */

@@ -10,7 +10,6 @@ export function pageHeader(title: string, chips: string[], buttons: Child[] = []
     el("span", { class: "brand" }, "Tickwell"),
     el("h1", { title }, title),
     el("div", { class: "chips" }, ...chips.map((text) => el("span", { class: "chip" }, text))),
-    ...buttons,
-    themeButton(),
+    el("div", { class: "controls" }, ...buttons, themeButton()),
   );
 }

@@ -13,7 +13,7 @@ export class Scroller {
   private rows = 0;
 
   constructor(
-    readonly rowHeight: number,
+    public rowHeight: number,
     draw: () => void,
   ) {
     this.element.addEventListener("scroll", draw, { passive: true });
@@ -23,6 +23,11 @@ export class Scroller {
   setRowCount(rows: number): void {
     this.rows = rows;
     this.content.style.height = `${Math.min(rows * this.rowHeight, MAX_HEIGHT)}px`;
+  }
+
+  /** Lets it scroll sideways, if its rows need more than its own width. */
+  setContentWidth(width: number): void {
+    this.content.style.minWidth = `${width}px`;
   }
 
   /** How many pixels of rows lie above the viewport. */
@@ -58,5 +63,25 @@ export class Scroller {
   private scale(): number {
     const [height, visible] = [this.rows * this.rowHeight, this.element.clientHeight];
     return height <= MAX_HEIGHT ? 1 : (height - visible) / (MAX_HEIGHT - visible);
+  }
+}
+
+/** The left and top offsets of each scroller in a part of the page. */
+export type ScrollPlaces = [left: number, top: number][];
+
+function scrollersIn(root: Element): Element[] {
+  return [root, ...root.querySelectorAll(".scroller")];
+}
+
+/** An element forgets these when it leaves the document. */
+export function scrollPlacesOf(root: Element): ScrollPlaces {
+  return scrollersIn(root).map(({ scrollLeft, scrollTop }) => [scrollLeft, scrollTop]);
+}
+
+export function restoreScrollPlaces(root: Element, places: ScrollPlaces): void {
+  for (const [index, scroller] of scrollersIn(root).entries()) {
+    scroller.scrollTo(...(places[index] ?? [0, 0]));
+    // The browser's own event would leave the rows a frame behind.
+    scroller.dispatchEvent(new Event("scroll"));
   }
 }

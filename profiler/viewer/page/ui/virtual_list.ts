@@ -8,6 +8,7 @@ export class VirtualList {
   constructor(
     rowHeight: number,
     private readonly makeRow: (row: number) => HTMLElement,
+    private readonly afterDraw?: () => void,
   ) {
     this.scroller = new Scroller(rowHeight, () => this.draw());
   }
@@ -28,6 +29,7 @@ export class VirtualList {
     while (this.first > first) viewport.prepend(this.sizedRow(--this.first));
     while (this.first + count() < end) viewport.append(this.sizedRow(this.first + count()));
     viewport.style.translate = `0 ${first * rowHeight - offset}px`;
+    this.afterDraw?.();
   }
 
   private sizedRow(row: number): HTMLElement {

@@ -1,11 +1,13 @@
-// What can be done to the selected node, from the context menu or by a key.
+// What can be done to a node or a function, from the context menu or by a key.
 
 import type { Transform } from "../analysis/transforms";
-import { ROOT } from "../analysis/tree";
+import { NO_NODE } from "../analysis/tree";
 import { displayName, functionName, resourceName } from "../data/profile";
-import type { Session } from "../state/session";
-import type { Tab } from "../state/state";
+import { NO_FUNCTION, type Session } from "../state/session";
+import { hasNodes, type Tab } from "../state/state";
+import { breadcrumb, subject } from "../state/transform_text";
 import { type MenuItem, type Point, showMenu } from "../ui/menu";
+import { copyText, showToast } from "../ui/toast";
 
 export const TRANSFORM_COMMANDS: Record<Transform["kind"], { key: string; label: string }> = {
   "focus-function": { key: "f", label: "Focus on function" },
@@ -37,7 +39,7 @@ function recursionOf(session: Session, func: number): { any: boolean; direct: bo
 
 function offeredTransforms(session: Session, func: number): Transform[] {
   const { implementation, selection: path, inverted, tab } = session.state;
-  const showsNodes = tab === "flame" || tab === "tree";
+  const showsNodes = hasNodes(tab) && session.selectedNode !== NO_NODE;
   const resource = session.profile.functions.resource[func];
   const recursion = recursionOf(session, func);
   const offers: (Transform | false)[] = [
@@ -58,29 +60,50 @@ function offeredTransforms(session: Session, func: number): Transform[] {
   return offers.filter((offer) => offer !== false);
 }
 
-/** None if nothing is selected. */
-export function selectionActions(session: Session): MenuItem[] {
-  if (session.selectedNode <= ROOT) return [];
-  const { profile, selectedFunction: func } = session;
+/** Whether `next` would leave the stacks as `last` has made them. */
+function repeats({ profile }: Session, last: Transform | undefined, next: Transform): boolean {
+  if (last === undefined) return false;
+  if (!("path" in next)) return JSON.stringify(last) === JSON.stringify(next);
+  // A focus has made its node the only one at the top.
+  const isFocused =
+    last.kind === next.kind || (last.kind === "focus-function" && next.kind === "focus-subtree");
+  const isTop = next.path.length === 1 && next.path[0] === subject(profile, last);
+  return next.kind !== "merge-call-node" && isFocused && isTop;
+}
+
+function addTransform(session: Session, transform: Transform): void {
+  const { transforms } = session.state;
+  if (!repeats(session, transforms.at(-1), transform)) {
+    session.commit({ transforms: [...transforms, transform] });
+  } else showToast(`Already applied. ${breadcrumb(session.profile, transform)}`);
+}
+
+/** None for NO_FUNCTION. An action on a function that is not selected selects it first. */
+export function actionsOn(session: Session, func: number): MenuItem[] {
+  if (func === NO_FUNCTION) return [];
+  const { profile } = session;
+  const afterSelecting = (run: () => void) => () => {
+    if (func !== session.selectedFunction) session.selectFunction(func);
+    run();
+  };
   const transforms = offeredTransforms(session, func).map((transform): MenuItem => {
     const { key, label } = TRANSFORM_COMMANDS[transform.kind];
     return {
       key,
       label: "resource" in transform ? `Collapse ${resourceName(profile, func)}` : label,
-      run: () => session.commit({ transforms: [...session.state.transforms, transform] }),
+      run: afterSelecting(() => addTransform(session, transform)),
     };
   });
-  const show = (tab: Tab) => () => session.commit({ tab });
+  const show = (tab: Tab) => afterSelecting(() => session.commit({ tab }));
   return [
     ...transforms,
     { label: "Show callers and callees", startsGroup: true, run: show("functions") },
     ...(profile.isComparison ? [] : [{ label: "Show source", run: show("source") }]),
-    { label: "Copy name", run: () => navigator.clipboard?.writeText(displayName(profile, func)) },
+    { label: "Copy name", run: () => copyText(displayName(profile, func), "the name") },
   ];
 }
 
-export function showSelectionMenu(session: Session, at: Point): void {
-  const actions = selectionActions(session);
-  if (actions.length === 0) return;
-  showMenu(at, functionName(session.profile, session.selectedFunction), actions);
+export function showActions(session: Session, at: Point, func = session.selectedFunction): void {
+  if (func === NO_FUNCTION) return;
+  showMenu(at, functionName(session.profile, func), actionsOn(session, func));
 }

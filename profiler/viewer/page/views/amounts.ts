@@ -1,12 +1,12 @@
 // How weights and functions are shown in cells, tooltips and the sidebar.
 
-import type { Change } from "../analysis/change";
+import { type Change, weightAfter } from "../analysis/change";
 import type { Amount, Sums } from "../analysis/sums";
 import { ROOT } from "../analysis/tree";
 import { functionName, functionPlace } from "../data/profile";
 import type { Session } from "../state/session";
 import { type Child, clamp, el, facts } from "../ui/dom";
-import { formatNumber, formatShare, formatWeight } from "../ui/format";
+import { formatNumber, formatShare, formatWeight, oneLine } from "../ui/format";
 import type { Column } from "../ui/table";
 
 /** All samples of the view, of which shares are taken. */
@@ -14,10 +14,20 @@ export function wholeOf(session: Session): Amount {
   return session.view.upright.total.get(ROOT);
 }
 
+/** The profile of a comparison that has no samples in the view, if just one has none. */
+export function emptySide(session: Session): "before" | "after" | null {
+  if (session.view.judge === null) return null;
+  const whole = wholeOf(session);
+  if ((whole.weightBefore === 0) === (weightAfter(whole) === 0)) return null;
+  return whole.weightBefore === 0 ? "before" : "after";
+}
+
 /** A column of figures. `value` is what it sorts by. */
 export interface Measure {
+  /** One of `sortKeysOf`. */
+  key: string;
   title: string;
-  kind: "number" | "amount";
+  kind: "number" | "amount" | "change";
   of: "self" | "total";
   value(amount: Amount): number;
   cell(amount: Amount): Child;
@@ -34,21 +44,27 @@ export function amountCell(session: Session, weight: number, whole: number): HTM
   return cell;
 }
 
+/** The change, and its share of the first profile's whole, as `tickwell diff` gives it. */
 function changeCell(session: Session, { delta, isNoise }: Change): HTMLElement {
-  const text = `${delta > 0 ? "+" : ""}${formatWeight(delta, session.unit)}`;
-  if (delta === 0) return el("span", { class: "noise" }, text);
-  if (isNoise) return el("span", { class: "noise", title: "Within sampling noise" }, `~ ${text}`);
-  return el("span", { class: delta > 0 ? "worse" : "better" }, text);
+  const sign = delta > 0 ? "+" : "";
+  const amount = sign + formatWeight(delta, session.unit);
+  if (delta === 0 || emptySide(session) !== null) return el("span", { class: "noise" }, amount);
+  const share = formatShare(delta, wholeOf(session).weightBefore);
+  const percent = el("span", { class: "percent" }, share === "0.0%" ? share : sign + share);
+  return isNoise
+    ? el("span", { class: "noise", title: "Within sampling noise" }, `~ ${amount}`, percent)
+    : el("span", { class: delta > 0 ? "worse" : "better" }, amount, percent);
 }
 
-function measuresOfSum(session: Session, of: Measure["of"], title: string): Measure[] {
+export function measuresOfSum(session: Session, of: Measure["of"], title: string): Measure[] {
   const whole = wholeOf(session);
   const { judge } = session.view;
   if (judge === null) {
     const cell = (amount: Amount) => amountCell(session, amount.weight, whole.weight);
-    return [{ title, kind: "amount", of, value: (amount) => amount.weight, cell }];
+    return [{ key: of, title, kind: "amount", of, value: (amount) => amount.weight, cell }];
   }
   const side = (name: "before" | "after"): Measure => ({
+    key: `${of}-${name}`,
     title: `${title} ${name}`,
     kind: "number",
     of,
@@ -56,8 +72,9 @@ function measuresOfSum(session: Session, of: Measure["of"], title: string): Meas
     cell: (amount) => formatWeight(judge(amount)[name], session.unit),
   });
   const change: Measure = {
+    key: `${of}-change`,
     title: `${title} change`,
-    kind: "number",
+    kind: "change",
     of,
     value: (amount) => Math.abs(judge(amount).delta),
     cell: (amount) => changeCell(session, judge(amount)),
@@ -82,13 +99,23 @@ export function measureColumn(
       key !== undefined && sums[measure.of].has(key) && measure.cell(sums[measure.of].get(key))
     );
   };
-  return { title: measure.title, kind: measure.kind, cell };
+  return {
+    title: measure.title,
+    kind: measure.kind,
+    cell,
+    isDerived: measure.key.endsWith("after"),
+  };
+}
+
+/** `paint` is a value of CSS's `background`. */
+export function paintedSwatch(paint: string): HTMLElement {
+  const element = el("span", { class: "swatch" });
+  element.style.background = paint;
+  return element;
 }
 
 export function swatch(category: number): HTMLElement {
-  const element = el("span", { class: "swatch" });
-  element.style.background = `var(--category-${category})`;
-  return element;
+  return paintedSwatch(`var(--category-${category})`);
 }
 
 export function functionLabel(session: Session, func: number): HTMLElement {
@@ -98,8 +125,8 @@ export function functionLabel(session: Session, func: number): HTMLElement {
   return el(
     "span",
     { class: "function", title: `${name} ${place}` },
-    el(isMatch ? "mark" : "span", { class: "name" }, name),
-    place !== name && el("span", { class: "place" }, place),
+    el(isMatch ? "mark" : "span", { class: "name" }, oneLine(name)),
+    place !== name && el("span", { class: "place" }, oneLine(place)),
   );
 }
 
@@ -114,14 +141,26 @@ export function amountFacts(session: Session, total: Amount, self: Amount | null
   ]);
 }
 
+/** A function's name and place. */
+export function describeFunction({ profile }: Session, func: number, category?: number) {
+  return [
+    el(
+      "div",
+      { class: "node-name" },
+      category !== undefined && swatch(category),
+      functionName(profile, func),
+    ),
+    el("div", { class: "place" }, functionPlace(profile, func)),
+  ];
+}
+
 /** The name and place of a node of the view's tree, then its figures. */
 export function describeNode(session: Session, node: number): HTMLElement[] {
-  const { profile, view } = session;
-  const func = view.tree.func[node];
-  const name = node === ROOT ? "All samples" : functionName(profile, func);
+  const { view } = session;
   return [
-    el("div", { class: "node-name" }, node !== ROOT && swatch(view.tree.category[node]), name),
-    el("div", { class: "place" }, node !== ROOT && functionPlace(profile, func)),
+    ...(node === ROOT
+      ? [el("div", { class: "node-name" }, "All samples")]
+      : describeFunction(session, view.tree.func[node], view.tree.category[node])),
     amountFacts(
       session,
       view.tree.total.get(node),

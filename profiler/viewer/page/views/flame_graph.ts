@@ -6,9 +6,9 @@ import { clamp, el, hasModifier, prepareCanvas } from "../ui/dom";
 import type { Point } from "../ui/menu";
 import { Scroller } from "../ui/scroller";
 import { hideTooltip, showTooltip } from "../ui/tooltip";
-import { showSelectionMenu } from "./actions";
+import { showActions } from "./actions";
 import { describeNode } from "./amounts";
-import { type Box, layOut } from "./flame_layout";
+import { type Box, boxAt, layOut } from "./flame_layout";
 import { paintBoxes, ROW_HEIGHT } from "./flame_painter";
 import type { Panel } from "./panel";
 
@@ -34,7 +34,7 @@ export class FlameGraph implements Panel {
     this.canvas.addEventListener("contextmenu", (event) => {
       if (this.nodeUnder(event) === ROOT) return;
       event.preventDefault();
-      showSelectionMenu(session, { x: event.clientX, y: event.clientY });
+      showActions(session, { x: event.clientX, y: event.clientY });
     });
   }
 
@@ -62,14 +62,16 @@ export class FlameGraph implements Panel {
     const { tree } = this.session.view;
     this.boxes = layOut(tree, this.zoomed, clientWidth, this.scroller.visibleRows());
     const context = prepareCanvas(this.canvas, clientWidth, clientHeight);
-    paintBoxes(context, this.session, this.boxes, this.scroller.offset);
+    paintBoxes(context, this.session, {
+      tree,
+      boxes: this.boxes,
+      offset: this.scroller.offset,
+      isSelected: ({ node }) => node === this.session.selectedNode,
+    });
   }
 
   private boxUnder({ offsetX, offsetY }: MouseEvent): Box | undefined {
-    const row = Math.floor((offsetY + this.scroller.offset) / ROW_HEIGHT);
-    return this.boxes.find(
-      ({ depth, x, width }) => depth === row && offsetX >= x && offsetX < x + width,
-    );
+    return boxAt(this.boxes, offsetX, Math.floor((offsetY + this.scroller.offset) / ROW_HEIGHT));
   }
 
   private nodeUnder(event: MouseEvent): number {

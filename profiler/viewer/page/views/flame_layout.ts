@@ -13,6 +13,10 @@ export interface Box {
   role: "node" | "ancestor" | "rest";
 }
 
+export function boxAt<Found extends Box>(boxes: Found[], at: number, row: number) {
+  return boxes.find(({ depth, x, width }) => depth === row && at >= x && at < x + width);
+}
+
 /** The boxes with firstDepth <= depth < endDepth, when `zoomed` fills the width. */
 export function layOut(
   tree: Tree,

@@ -1,10 +1,10 @@
 import type { Change } from "../analysis/change";
-import { ROOT } from "../analysis/tree";
+import { ROOT, type Tree } from "../analysis/tree";
 import { functionName } from "../data/profile";
 import type { Session } from "../state/session";
-import { formatWeight } from "../ui/format";
+import { formatWeight, oneLine } from "../ui/format";
 import { colour } from "../ui/theme";
-import { wholeOf } from "./amounts";
+import { emptySide, wholeOf } from "./amounts";
 import type { Box } from "./flame_layout";
 
 export const ROW_HEIGHT = 20;
@@ -22,11 +22,13 @@ function changePaint(change: Change): Paint {
   return [change.delta > 0 ? "worse-fill" : "better-fill", 0.4 + 0.6 * Math.min(1, part)];
 }
 
-function paintOf(session: Session, { node, role }: Box): Paint {
-  const { tree, search, judge } = session.view;
+function paintOf(session: Session, tree: Tree, { node, role }: Box): Paint {
+  const { search, judge } = session.view;
   if (role === "rest") return ["neutral", 0.6];
   if (node === ROOT) return ["neutral", 1];
   if (search?.functions[tree.func[node]]) return ["match", 1];
+  // With nothing to compare to, nothing is better or worse.
+  if (emptySide(session) !== null) return ["neutral", 1];
   // Shades by function tell neighbours of one category apart.
   const shade = 1 - (Math.imul(tree.func[node], 0x9e3779b1) >>> 30) * 0.08;
   const [variable, opacity] = judge
@@ -35,9 +37,9 @@ function paintOf(session: Session, { node, role }: Box): Paint {
   return [variable, search || role === "ancestor" ? opacity * FADED : opacity];
 }
 
-function labelOf(session: Session, { node, role }: Box): string {
+function labelOf(session: Session, tree: Tree, { node, role }: Box): string {
   if (role === "rest") return "narrower calls";
-  if (node !== ROOT) return functionName(session.profile, session.view.tree.func[node]);
+  if (node !== ROOT) return oneLine(functionName(session.profile, tree.func[node]));
   const format = (weight: number) => formatWeight(weight, session.unit);
   const whole = wholeOf(session);
   if (session.view.judge === null) return `All samples: ${format(whole.weight)}`;
@@ -63,23 +65,30 @@ function paintFrame(context: CanvasRenderingContext2D, left: number, top: number
   context.strokeRect(left + 1, top + 1, width - 2, ROW_HEIGHT - 3);
 }
 
-/** `offset` is how many pixels of the graph lie above the canvas. */
+export interface Picture {
+  tree: Tree;
+  boxes: Box[];
+  /** How many pixels of it lie above the canvas. */
+  offset: number;
+  isSelected(box: Box): boolean;
+}
+
 export function paintBoxes(
   context: CanvasRenderingContext2D,
   session: Session,
-  boxes: Box[],
-  offset: number,
+  picture: Picture,
 ): void {
+  const { tree, boxes, offset } = picture;
   context.font = `12px ${colour("font")}`;
   context.textBaseline = "middle";
   for (const box of boxes) {
     const left = Math.round(box.x);
     const width = Math.max(1, Math.round(box.x + box.width) - left - 1);
     const top = box.depth * ROW_HEIGHT - offset;
-    const isSelected = box.node === session.selectedNode && box.role !== "rest";
+    const isSelected = box.role !== "rest" && picture.isSelected(box);
     // In a comparison the colour is the answer, so the selection gets only a frame.
     const isFilled = isSelected && session.view.judge === null;
-    const [variable, opacity]: Paint = isFilled ? ["accent", 1] : paintOf(session, box);
+    const [variable, opacity]: Paint = isFilled ? ["accent", 1] : paintOf(session, tree, box);
     context.globalAlpha = opacity;
     context.fillStyle = colour(variable);
     context.fillRect(left, top, width, ROW_HEIGHT - 1);
@@ -88,7 +97,7 @@ export function paintBoxes(
 
     context.globalAlpha = opacity <= FADED || box.role === "rest" ? 0.7 : 1;
     context.fillStyle = colour(isFilled ? "on-accent" : "on-box");
-    const label = fitted(context, labelOf(session, box), width - 2 * TEXT_MARGIN);
+    const label = fitted(context, labelOf(session, tree, box), width - 2 * TEXT_MARGIN);
     context.fillText(label, left + TEXT_MARGIN, top + ROW_HEIGHT / 2);
   }
 }

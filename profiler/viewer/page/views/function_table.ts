@@ -5,11 +5,11 @@ import { memo } from "../analysis/memo";
 import { sortedByKey } from "../analysis/sort";
 import { calleeTotals, callerTotals, functionTotals, type Totals } from "../analysis/totals";
 import { functionCount, functionName } from "../data/profile";
-import type { Session } from "../state/session";
+import { NO_FUNCTION, type Session } from "../state/session";
 import { el } from "../ui/dom";
 import type { Point } from "../ui/menu";
 import { type Column, NO_ROW, Table } from "../ui/table";
-import { showSelectionMenu } from "./actions";
+import { showActions } from "./actions";
 import { functionLabel, type Measure, measureColumn, measuresOf } from "./amounts";
 import type { Panel } from "./panel";
 
@@ -23,6 +23,11 @@ function ranked(totals: Totals, measure: Measure): Int32Array {
   return sortedByKey(functions, keys);
 }
 
+/** Moves the functions that match a search to the front, and keeps the order otherwise. */
+function matchesFirst(functions: Int32Array, matches: Uint8Array | undefined): Int32Array {
+  return matches ? sortedByKey(functions, Float64Array.from(matches)) : functions;
+}
+
 function nameColumn(session: Session, title: string, functions: Int32Array): Column {
   return { title, kind: "text", cell: (row) => functionLabel(session, functions[row]) };
 }
@@ -31,6 +36,7 @@ function nameColumn(session: Session, title: string, functions: Int32Array): Col
 class CallTable {
   readonly table: Table;
   private functions: Int32Array = new Int32Array();
+  private shownFunction = NO_FUNCTION;
 
   constructor(
     private readonly session: Session,
@@ -38,12 +44,20 @@ class CallTable {
     private readonly sum: typeof callerTotals,
   ) {
     const activate = (row: number) => session.selectFunction(this.functions[row]);
-    this.table = new Table({ label, activate });
+    const showMenu = (at: Point) => showActions(session, at, this.current);
+    this.table = new Table({ label, activate, showMenu });
+  }
+
+  /** The highlighted caller or callee, or NO_FUNCTION. */
+  get current(): number {
+    return this.functions[this.table.current] ?? NO_FUNCTION;
   }
 
   readonly render = memo((tree: CallTree, func: number, _search: unknown) => {
     const { session } = this;
-    if (func === -1) {
+    const current = func === this.shownFunction ? this.current : NO_FUNCTION;
+    this.shownFunction = func;
+    if (func === NO_FUNCTION) {
       const title = `${this.label}: select a function`;
       this.table.show([nameColumn(session, title, this.functions)], 0, NO_ROW);
       return;
@@ -56,7 +70,7 @@ class CallTable {
       ...measures.map((measure) => measureColumn(measure, totals, (row) => this.functions[row])),
       nameColumn(session, title, this.functions),
     ];
-    this.table.show(columns, this.functions.length, NO_ROW);
+    this.table.show(columns, this.functions.length, this.functions.indexOf(current));
   });
 }
 
@@ -65,19 +79,20 @@ export class FunctionTable implements Panel {
   private readonly table: Table;
   private readonly callTables: CallTable[];
   private readonly sum = memo(functionTotals);
-  private readonly rank = memo((totals: Totals, column: number) =>
-    ranked(totals, measuresOf(this.session)[column]),
-  );
+  private readonly rank = memo((totals: Totals, sort: string, matches?: Uint8Array) => {
+    const measures = measuresOf(this.session);
+    const measure = measures.find(({ key }) => key === sort) ?? measures[0];
+    return matchesFirst(ranked(totals, measure), matches);
+  });
   private functions: Int32Array = new Int32Array();
-  private sortColumn: number;
+  private shownOrder: string | null = null;
 
   constructor(private readonly session: Session) {
-    this.sortColumn = measuresOf(session).length - 1;
     this.table = new Table({
       label: "Functions",
       select: (row) => session.selectFunction(this.functions[row]),
       activate: () => session.commit({ tab: session.profile.isComparison ? "tree" : "source" }),
-      showMenu: (at) => showSelectionMenu(session, at),
+      showMenu: (at) => showActions(session, at),
     });
     this.callTables = [
       new CallTable(session, "Callers", callerTotals),
@@ -95,26 +110,40 @@ export class FunctionTable implements Panel {
     const { session } = this;
     const { upright, search } = session.view;
     const totals = this.sum(upright, functionCount(session.profile));
-    const functions = this.rank(totals, this.sortColumn);
+    const { sort } = session.state;
+    const functions = this.rank(totals, sort, search?.functions);
     this.functions = functions;
-    const columns = measuresOf(session).map((measure, column) => ({
+    const columns = measuresOf(session).map((measure) => ({
       ...measureColumn(measure, totals, (row) => functions[row]),
-      sort: { isActive: column === this.sortColumn, activate: () => this.sortBy(column) },
+      sort: {
+        isActive: measure.key === sort,
+        activate: () => session.commit({ sort: measure.key }),
+      },
     }));
+    this.element.classList.toggle("has-selection", session.selectedFunction !== NO_FUNCTION);
     this.table.show(
-      [...columns, nameColumn(session, "Function", functions)],
+      [...columns, nameColumn(session, search ? "Function, matches first" : "Function", functions)],
       functions.length,
       functions.indexOf(session.selectedFunction),
     );
+    // What a new search or order was asked for is at the top.
+    const order = `${sort} ${session.state.search}`;
+    if (this.shownOrder !== null && order !== this.shownOrder) this.table.bringIntoView(0);
+    this.shownOrder = order;
     for (const calls of this.callTables) calls.render(upright, session.selectedFunction, search);
   }
 
   menuPoint(): Point {
-    return this.table.menuPoint();
+    return (this.focusedCalls()?.table ?? this.table).menuPoint();
   }
 
-  private sortBy(column: number): void {
-    this.sortColumn = column;
-    this.render();
+  subject(): number {
+    return this.focusedCalls()?.current ?? this.session.selectedFunction;
+  }
+
+  private focusedCalls(): CallTable | undefined {
+    return this.callTables.find(
+      ({ table }) => table.current !== NO_ROW && table.element.contains(document.activeElement),
+    );
   }
 }

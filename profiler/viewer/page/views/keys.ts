@@ -6,20 +6,22 @@ import { showDialog } from "../ui/dialog";
 import { type Child, el, facts, hasModifier } from "../ui/dom";
 import type { MenuItem } from "../ui/menu";
 import { toggleTheme } from "../ui/theme";
-import { selectionActions, TRANSFORM_COMMANDS } from "./actions";
+import { actionsOn, TRANSFORM_COMMANDS } from "./actions";
 import { IMPLEMENTATIONS } from "./toolbar";
 
 export interface KeyTargets {
   searchBox: HTMLInputElement;
   focusPanel(): void;
   showMenu(): void;
+  /** The function that a transform's key acts on. */
+  subject(): number;
 }
 
 const NAVIGATION = [
-  ["1 … 5", "Show a view"],
+  ["1 … 7", "Show a view"],
   ["Tab", "Move between the threads, the range, the toolbar and the view"],
   ["↑ ↓ ← →", "Move the selection; open and close tree nodes"],
-  ["Enter", "Zoom, open a node, show a function's source, or show one thread"],
+  ["Enter", "Zoom, open a node, show a function's source, or keep one thread or label"],
   ["Space", "Add or remove a thread"],
   ["*", "Open everything below a tree node"],
   ["Esc", "Zoom out, or clear the search"],
@@ -44,6 +46,7 @@ function pageKeys(
       label: "Undo the last transform",
       run: () => session.commit({ transforms: transforms.slice(0, -1) }),
     },
+    { key: "0", label: "Undo every filter, transform and zoom", run: () => session.reset() },
     { key: ".", label: "Menu of the selected node", run: targets.showMenu },
     { key: "t", label: "Light or dark theme", run: toggleTheme },
     { key: "?", label: "This list", run: () => showHelp(session, targets) },
@@ -80,7 +83,9 @@ function actionOf(event: KeyboardEvent, session: Session, targets: KeyTargets) {
     };
   }
   const hasKey = (item: MenuItem) => item.key === key;
-  return (pageKeys(session, targets).find(hasKey) ?? selectionActions(session).find(hasKey))?.run;
+  return (
+    pageKeys(session, targets).find(hasKey) ?? actionsOn(session, targets.subject()).find(hasKey)
+  )?.run;
 }
 
 export function listenForKeys(session: Session, targets: KeyTargets): void {

@@ -7,4 +7,6 @@ export interface Panel {
   render(): void;
   /** Where the keyboard opens the menu of the selected node. */
   menuPoint(): Point;
+  /** The function that keys act on, where the cursor is on another than the selected one. */
+  subject?(): number;
 }

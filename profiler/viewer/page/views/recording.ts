@@ -4,6 +4,9 @@ import type { Counter, Profile, Recording } from "../data/profile";
 import { showDialog } from "../ui/dialog";
 import { type Child, el, facts } from "../ui/dom";
 import { formatNumber, formatTime, plural } from "../ui/format";
+import { keptText } from "./breadcrumbs";
+
+const SMALL_PERCENT = 2;
 
 function rate(periodNs: number): string {
   return periodNs === 0 ? "" : `${formatNumber(Math.round(1e9 / periodNs))} Hz`;
@@ -17,10 +20,16 @@ function sidePrefix(profile: Profile, side: number): string {
   return profile.isComparison ? ["before: ", "after: "][side] : "";
 }
 
-function sampleCounts({ threads, isComparison }: Profile): string {
-  const count = (isBefore: boolean) =>
-    threads.reduce((sum, thread) => sum + (thread.isBefore === isBefore ? thread.ticks : 0), 0);
-  return (isComparison ? `${formatNumber(count(true))} → ` : "") + plural(count(false), "sample");
+function tickCount({ threads }: Profile, isBefore: boolean): number {
+  return threads.reduce(
+    (sum, thread) => sum + (thread.isBefore === isBefore ? thread.ticks : 0),
+    0,
+  );
+}
+
+function sampleCounts(profile: Profile): string {
+  const before = profile.isComparison ? `${formatNumber(tickCount(profile, true))} → ` : "";
+  return before + plural(tickCount(profile, false), "sample");
 }
 
 export function recordingChips(profile: Profile): string[] {
@@ -31,7 +40,6 @@ export function recordingChips(profile: Profile): string[] {
   const texts = [
     distinct(({ engine }) => engine && `${engine} engine`),
     distinct(({ periodNs }) => rate(periodNs)),
-    distinct(({ mode }) => mode && `${mode === "cpu" ? "CPU" : mode} time`),
     distinct(({ durationNs }) => (durationNs === 0 ? "" : formatTime(durationNs))),
     sampleCounts(profile),
     // Other programs' files do not say what they lost.
@@ -40,15 +48,15 @@ export function recordingChips(profile: Profile): string[] {
   return texts.filter(Boolean);
 }
 
-/** One line for each recording's losses, and one for each warning. */
+/** Each loss and warning, the largest first. One of unknown size comes before the small ones. */
 export function recordingNotices(profile: Profile): string[] {
-  return profile.recordings.flatMap(({ counters, warnings }, side) => {
-    const losses = counters
-      .filter(({ isLoss, value }) => isLoss && value > 0)
-      .map((counter) => `${counter.description || counter.name}: ${counterValue(counter)}`);
-    const lines = losses.length === 0 ? warnings : [`Lost – ${losses.join("; ")}`, ...warnings];
-    return lines.map((line) => sidePrefix(profile, side) + line);
-  });
+  const caveats = profile.recordings.flatMap(({ caveats }, side) =>
+    caveats.map(({ text, percent }) => ({
+      text: sidePrefix(profile, side) + text,
+      size: percent ?? SMALL_PERCENT,
+    })),
+  );
+  return [...profile.warnings, ...caveats.sort((a, b) => b.size - a.size).map(({ text }) => text)];
 }
 
 function recordingFacts(recording: Recording): Child[] {
@@ -63,6 +71,10 @@ function recordingFacts(recording: Recording): Child[] {
       ["Rate", rate(periodNs)],
       ["Rate asked for", requestedPeriodNs !== periodNs && rate(requestedPeriodNs)],
     ]),
+    // The list above has a small warning without its advice.
+    ...recording.warnings
+      .filter((warning) => !recording.caveats.some(({ text }) => text === warning))
+      .map((warning) => el("p", { class: "hint" }, warning)),
     recording.counters.length > 0 && el("h3", {}, "Counters"),
     facts(
       recording.counters.map((counter) => [
@@ -73,10 +85,19 @@ function recordingFacts(recording: Recording): Child[] {
   ];
 }
 
-export function showRecordingDetails(profile: Profile): void {
+export function showRecordingDetails(profile: Profile, notices: string[]): void {
   const sections = profile.recordings.flatMap((recording, side) => [
     el("h3", {}, sidePrefix(profile, side) + (recording.title || profile.title)),
     ...recordingFacts(recording),
   ]);
-  showDialog("Recording", sections);
+  showDialog("Recording", [
+    notices.length > 0 && el("h3", {}, "Warnings"),
+    notices.length > 0 &&
+      el("ul", { class: "warnings" }, ...notices.map((text) => el("li", {}, text))),
+    facts([
+      ["Samples", sampleCounts(profile)],
+      ["Holds only samples with", keptText(profile)],
+    ]),
+    ...sections,
+  ]);
 }

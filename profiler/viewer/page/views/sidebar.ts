@@ -5,9 +5,11 @@ import { memo } from "../analysis/memo";
 import { functionTotals } from "../analysis/totals";
 import { NO_NODE, ROOT } from "../analysis/tree";
 import { CATEGORY_NAMES, functionCount } from "../data/profile";
-import type { Session } from "../state/session";
-import { type Child, el, facts, setChildren } from "../ui/dom";
-import { amountCell, amountFacts, describeNode } from "./amounts";
+import { NO_FUNCTION, type Session } from "../state/session";
+import { hasNodes } from "../state/state";
+import { button, type Child, el, facts, setChildren } from "../ui/dom";
+import { showActions } from "./actions";
+import { amountCell, amountFacts, describeFunction, describeNode, paintedSwatch } from "./amounts";
 
 /** By category of the frame that was running: the weight of the samples that count in a node. */
 function weightsByCategory({ view }: Session, node: number): number[] {
@@ -22,9 +24,7 @@ function weightsByCategory({ view }: Session, node: number): number[] {
 }
 
 function legendEntry(variable: string, name: string): HTMLElement {
-  const swatch = el("span", { class: "swatch" });
-  swatch.style.background = `var(--${variable})`;
-  return el("span", {}, swatch, name);
+  return el("span", {}, paintedSwatch(`var(--${variable})`), name);
 }
 
 function categories(session: Session, node: number): Child[] {
@@ -43,6 +43,7 @@ function comparisonLegend(): Child[] {
     el("p", {}, legendEntry("better-fill", "less in the second profile")),
     el("p", {}, legendEntry("neutral", "within sampling noise (~)")),
     el("p", { class: "hint" }, "A box is as wide as its total in both profiles together."),
+    el("p", { class: "hint" }, "A change's percentage is of the first profile's total."),
   ];
 }
 
@@ -56,22 +57,33 @@ export class Sidebar {
 
   render(): void {
     const { session } = this;
+    const { profile, selectedFunction: func } = session;
     const node = session.selectedNode === NO_NODE ? ROOT : session.selectedNode;
-    const hint =
-      node === ROOT
-        ? "Click a function to select it. In the flame graph, double-click to zoom."
-        : 'Right-click it, or press ".", for transforms.';
-    const [name, place, nodeFacts] = describeNode(session, node);
-    const showsNodes = session.state.tab === "flame" || session.state.tab === "tree";
-    const showsNode = showsNodes || node === ROOT;
+    const showsFunction = func !== NO_FUNCTION && !hasNodes(session.state.tab);
+    const isSelected = showsFunction || node !== ROOT;
+    const parts = showsFunction
+      ? [...describeFunction(session, func), this.functionFacts()]
+      : describeNode(session, node);
+    const menu = button(
+      { title: 'Or right-click it, or press "."' },
+      () => {
+        const { left, bottom } = menu.getBoundingClientRect();
+        showActions(session, { x: left, y: bottom });
+      },
+      "Transforms…",
+    );
+    const hint = "Click a function to select it. In a graph, double-click to zoom.";
     setChildren(this.element, [
-      name,
-      place,
-      node !== ROOT && el("h3", {}, showsNode ? "This call node" : "All calls of this function"),
-      showsNode ? nodeFacts : this.functionFacts(),
-      ...(showsNode && !session.profile.isComparison ? categories(session, node) : []),
-      ...(session.profile.isComparison ? comparisonLegend() : []),
-      el("p", { class: "hint" }, hint),
+      ...parts.slice(0, -1),
+      isSelected && el("h3", {}, showsFunction ? "All calls of this function" : "This call node"),
+      ...parts.slice(-1),
+      isSelected && el("p", { class: "hint" }, menu),
+      ...(profile.isComparison
+        ? comparisonLegend()
+        : showsFunction
+          ? []
+          : categories(session, node)),
+      !isSelected && el("p", { class: "hint" }, hint),
     ]);
   }
 

@@ -4,10 +4,11 @@ import { memo } from "../analysis/memo";
 import { type LineTotals, lineTotals } from "../analysis/totals";
 import type { View } from "../analysis/view";
 import { displayName, type Profile } from "../data/profile";
-import type { Session } from "../state/session";
+import { NO_FUNCTION, type Session } from "../state/session";
 import { el } from "../ui/dom";
 import type { Point } from "../ui/menu";
 import { type Column, NO_ROW, Table } from "../ui/table";
+import { showActions } from "./actions";
 import { measureColumn, measuresOf } from "./amounts";
 import type { Panel } from "./panel";
 
@@ -24,16 +25,23 @@ function hottestLine({ rowOfLine, total }: LineTotals): number | undefined {
   return byTotal[0]?.[0];
 }
 
-function caption(profile: Profile, func: number, hasText: boolean, hasLines: boolean): string {
+function caption({ profile, view }: Session, func: number, hasText: boolean, hasLines: boolean) {
   const name = displayName(profile, func);
+  const isSampled = view.upright.func.subarray(0, view.upright.size).includes(func);
+  if (!isSampled) return `${name}: it has no samples in this view.`;
   if (!hasLines) return `${name}: its samples have no line numbers.`;
   return hasText ? name : `${name}: this page was written without its source file.`;
 }
 
 export class SourceView implements Panel {
   private readonly caption = el("div", { class: "caption" });
-  private readonly table = new Table({ label: "Source" });
-  readonly element = el("div", { class: "source-panel" }, this.caption, this.table.element);
+  private readonly table = new Table({
+    label: "Source",
+    neverStacks: true,
+    showMenu: (at) => showActions(this.session, at),
+  });
+  readonly element = el("div", { class: "captioned" }, this.caption, this.table.element);
+  private shown = { func: NO_FUNCTION, lines: [] as number[] };
 
   constructor(private readonly session: Session) {}
 
@@ -46,7 +54,7 @@ export class SourceView implements Panel {
   }
 
   private readonly show = memo((rowSelf: View["rowSelf"], func: number) => {
-    if (func === -1) {
+    if (func === NO_FUNCTION) {
       this.caption.textContent = "Select a function in another view to see its lines.";
       this.table.show([], 0, NO_ROW);
       return;
@@ -63,14 +71,19 @@ export class SourceView implements Panel {
     ];
     const code = (row: number) => text?.[lines[row] - 1]?.slice(0, MAX_SHOWN_CHARACTERS) ?? "";
     const columns: Column[] = [
-      ...measuresOf(this.session).map((measure) =>
-        measureColumn(measure, totals, (row) => totals.rowOfLine.get(lines[row])),
+      ...measuresOf(this.session).map(
+        (measure): Column => ({
+          ...measureColumn(measure, totals, (row) => totals.rowOfLine.get(lines[row])),
+          kind: "brief",
+        }),
       ),
       { title: "Line", kind: "line", cell: (row) => `${lines[row]}` },
       { title: "Source", kind: "text", cell: (row) => el("code", {}, code(row)) },
     ];
-    this.caption.textContent = caption(profile, func, !!text, totals.rowOfLine.size > 0);
-    const first = hottestLine(totals) ?? profile.functions.line[func];
-    this.table.show(columns, lines.length, lines.indexOf(first));
+    this.caption.textContent = caption(this.session, func, !!text, totals.rowOfLine.size > 0);
+    const kept = func === this.shown.func ? this.shown.lines[this.table.current] : undefined;
+    const line = kept ?? hottestLine(totals) ?? profile.functions.line[func];
+    this.shown = { func, lines };
+    this.table.show(columns, lines.length, lines.indexOf(line));
   });
 }

@@ -1,35 +1,13 @@
 // The timeline's ruler, and the range that is chosen by dragging or typing.
 
 import { type Range, rangeBetween } from "../analysis/samples";
-import type { Profile } from "../data/profile";
 import type { Session } from "../state/session";
-import { rangeText } from "../state/state";
 import { button, clamp, el, setChildren } from "../ui/dom";
-import { formatTime, roundStep } from "../ui/format";
+import { formatSeconds, formatTime } from "../ui/format";
+import { showToast } from "../ui/toast";
+import { clipped, drawRuler, positionIn, secondsText, spanWithin, wholeSpan } from "./time_span";
 
-const MIN_TICK_DISTANCE = 80;
 const MIN_DRAG_DISTANCE = 3;
-
-/** From the start of the recording to its last sample or marker. */
-function wholeSpan(profile: Profile): Range {
-  let [first, last] = [0, Math.max(...profile.recordings.map(({ durationNs }) => durationNs))];
-  const cover = (ns: number) => {
-    if (ns < first) first = ns;
-    if (ns > last) last = ns;
-  };
-  const { timeNs } = profile.samples;
-  for (let row = 0; row < timeNs.length; row++) cover(timeNs[row]);
-  for (const { markers } of profile.threads) {
-    for (const { startNs, endNs } of markers) cover(endNs ?? startNs);
-  }
-  // A range leaves its end out, so the span reaches a little past the last sample.
-  return [first / 1e9, (last + Math.max(1000, (last - first) / 1000)) / 1e9];
-}
-
-/** To as many decimals as tell `step` from nothing. */
-function secondsText(seconds: number, step: number): string {
-  return seconds.toFixed(clamp(Math.ceil(-Math.log10(step) - 1e-9), 0, 9));
-}
 
 export class TimeAxis {
   readonly ruler = el("div", { class: "ruler" });
@@ -56,37 +34,31 @@ export class TimeAxis {
 
   /** The time that fills the width. */
   get span(): Range {
-    const span = this.session.state.span && this.clipped(this.session.state.span);
-    return span && span[0] < span[1] ? span : this.whole;
+    return spanWithin(this.whole, this.session.state.span);
   }
 
   render(): void {
-    const [start, end] = this.span;
-    const position = (time: number) => `${clamp((100 * (time - start)) / (end - start), 0, 100)}%`;
-    const step = roundStep(((end - start) * MIN_TICK_DISTANCE) / (this.ruler.clientWidth || 1));
-    const ticks = [];
-    const firstTick = Math.ceil(start / step);
-    for (let tick = 0; tick < (end - start) / step; tick++) {
-      const time = (firstTick + tick) * step;
-      const label = el("span", {}, `${secondsText(time, step)} s`);
-      label.style.left = position(time);
-      if (time < end) ticks.push(label);
+    const { span } = this;
+    drawRuler(this.ruler, span);
+    const chosen = this.session.state.range;
+    const range = chosen && clipped(this.whole, chosen);
+    for (const [side, input] of this.inputs.entries()) {
+      const end = chosen?.[side] ?? Infinity;
+      input.ariaInvalid = "false";
+      if (input.valueAsNumber === end) continue;
+      const length = range ? range[1] - range[0] : 1;
+      input.value = Number.isFinite(end) ? formatSeconds(end, length) : "";
     }
-    setChildren(this.ruler, ticks);
-
-    const range = this.session.state.range && this.clipped(this.session.state.range);
-    const typed = rangeText(this.session.state.range).split(",");
-    for (const [side, input] of this.inputs.entries()) input.value = typed[side] ?? "";
     this.zoomButton.disabled = range === null || `${range}` === `${this.span}`;
     this.overlay.hidden = range === null;
     if (range === null) return;
-    this.overlay.style.setProperty("--from", position(range[0]));
-    this.overlay.style.setProperty("--to", position(range[1]));
+    this.overlay.style.setProperty("--from", positionIn(span, range[0]));
+    this.overlay.style.setProperty("--to", positionIn(span, range[1]));
     setChildren(this.overlay, [el("span", {}, formatTime((range[1] - range[0]) * 1e9))]);
   }
 
   /** Follows the pointer until it is released. A click clears the range. */
-  startDrag(press: MouseEvent): void {
+  startDrag(press: PointerEvent): void {
     const { session } = this;
     const [start, end] = this.span;
     const { left, width } = this.ruler.getBoundingClientRect();
@@ -110,12 +82,9 @@ export class TimeAxis {
       drag.abort();
       if (!hasMoved) session.commit({ range: session.state.span });
     };
-    addEventListener("mousemove", onMove, { signal: drag.signal });
-    addEventListener("mouseup", onRelease, { signal: drag.signal });
-  }
-
-  private clipped([from, to]: Range): Range {
-    return [clamp(from, ...this.whole), clamp(to, ...this.whole)];
+    addEventListener("pointermove", onMove, { signal: drag.signal });
+    addEventListener("pointerup", onRelease, { signal: drag.signal });
+    addEventListener("pointercancel", () => drag.abort(), { signal: drag.signal });
   }
 
   private readInputs(): void {
@@ -124,7 +93,17 @@ export class TimeAxis {
       Number.isNaN(from) ? -Infinity : from,
       Number.isNaN(to) ? Infinity : to,
     );
-    if (Number.isNaN(from) && Number.isNaN(to)) this.session.commit({ range: null });
-    else if (range !== null) this.session.commit({ range });
+    const isUnreadable = this.inputs.some(({ validity }) => validity.badInput);
+    if (range !== null && !isUnreadable) {
+      this.session.commit({ range: range.some(Number.isFinite) ? range : null });
+      return;
+    }
+    for (const input of this.inputs) input.ariaInvalid = "true";
+    const reason = isUnreadable
+      ? "a time must be a number of seconds"
+      : to > 0
+        ? "From must be before To"
+        : "To must be after 0";
+    showToast(`The range is ignored: ${reason}.`);
   }
 }

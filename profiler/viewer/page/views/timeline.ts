@@ -1,42 +1,50 @@
 // A track for each thread. Its label chooses the thread, and dragging across it chooses a range.
+// Idle threads share one row, which opens.
 
 import { memo } from "../analysis/memo";
-import { isChosen, nameForChoosing } from "../analysis/samples";
-import type { Thread } from "../data/profile";
+import { isChosen } from "../analysis/samples";
+import { type Track, trackWeight } from "../analysis/tracks";
+import type { Profile } from "../data/profile";
 import type { Session } from "../state/session";
-import { el, facts, hasModifier, onResize, prepareCanvas } from "../ui/dom";
-import { formatWeight } from "../ui/format";
+import { button, clamp, el, facts, hasModifier, onResize, prepareCanvas } from "../ui/dom";
+import { formatWeight, oneLine, plural } from "../ui/format";
+import { keepPlace } from "../ui/places";
 import { hideTooltip, showTooltip } from "../ui/tooltip";
 import { rowOf, VirtualList } from "../ui/virtual_list";
-import { markerDuration } from "./marker_table";
+import { markerDuration, markerStart } from "./marker_table";
 import { TimeAxis } from "./time_axis";
 import { layersOfStacks, MARKER_HEIGHT, markerExtent, paintTrack } from "./track_painter";
 
 const TRACK_HEIGHT = 34;
-/** Half a track shows that there are more. */
-const MAX_VISIBLE_TRACKS = 4.5;
+/** In a window lower than this, the timeline starts closed. */
+const MIN_WINDOW_HEIGHT = 520;
+const IDLE_ROW = "idle";
+
+/** In a comparison, with the profile that it is from. */
+export function trackTitle({ isComparison }: Profile, { parts, title }: Track): string {
+  return (isComparison ? `${parts[0].isBefore ? "before" : "after"}: ` : "") + oneLine(title);
+}
 
 export class Timeline {
   readonly element = el("section", { class: "timeline", "aria-label": "Timeline" });
-  private readonly list = new VirtualList(TRACK_HEIGHT, (row) => this.makeTrack(row));
-  private readonly axis: TimeAxis | null;
+  /** Belongs in the page's header. */
+  readonly toggle = button({ title: "Show or hide the threads" }, () => this.flip(), "Timeline");
+  private readonly list = new VirtualList(TRACK_HEIGHT, (row) => this.makeRow(row));
+  private readonly axis: TimeAxis;
+  private readonly axisRow: HTMLElement;
   private readonly layers = memo((_tree: unknown, _node: number) => layersOfStacks(this.session));
-  /** The track that the keyboard is on. */
+  private rows: (Track | typeof IDLE_ROW)[] = [];
+  /** The row that the keyboard is on. */
   private cursor = 0;
+  /** `isOpen` is null while it follows the window's height. */
+  private readonly place: { isOpen: boolean | null; showsIdle: boolean };
 
   constructor(private readonly session: Session) {
-    const { threads, hasTimes } = session.profile;
-    const { scroller } = this.list;
-    this.axis = hasTimes ? new TimeAxis(session) : null;
-    this.element.hidden = threads.length < (hasTimes ? 1 : 2);
-    this.element.append(scroller.element);
-    if (this.axis) {
-      this.element.prepend(el("div", { class: "axis" }, this.axis.controls, this.axis.ruler));
-      this.element.append(this.axis.overlay);
-    }
-    scroller.setRowCount(threads.length);
-    const tracks = scroller.element;
-    tracks.style.height = `${Math.min(threads.length, MAX_VISIBLE_TRACKS) * TRACK_HEIGHT}px`;
+    this.place = keepPlace("timeline", () => this.place) ?? { isOpen: null, showsIdle: false };
+    this.axis = new TimeAxis(session);
+    this.axisRow = el("div", { class: "axis" }, this.axis.controls, this.axis.ruler);
+    const tracks = this.list.scroller.element;
+    this.element.append(this.axisRow, tracks, this.axis.overlay);
     tracks.tabIndex = 0;
     tracks.role = "listbox";
     tracks.ariaLabel = "Threads";
@@ -45,72 +53,143 @@ export class Timeline {
     tracks.addEventListener("mousemove", (event) => this.onHover(event));
     tracks.addEventListener("mouseleave", hideTooltip);
     this.element.addEventListener("mousedown", (event) => this.onMouseDown(event));
-    onResize(this.element, () => this.render());
+    this.element.addEventListener("pointerdown", (event) => {
+      const isOverTime = (event.target as Element).closest("canvas, .ruler") !== null;
+      if (event.button === 0 && isOverTime) this.axis.startDrag(event);
+    });
+    onResize(document.body, () => this.render());
   }
 
   render(): void {
-    this.axis?.render();
-    this.list.scroller.element.setAttribute("aria-activedescendant", `track-${this.cursor}`);
+    const { tracks, hasTimeline } = this.session;
+    const idle = this.idleTracks();
+    const others = tracks.slice(0, tracks.length - idle.length);
+    this.rows =
+      idle.length === 0 ? tracks : [...others, IDLE_ROW, ...(this.place.showsIdle ? idle : [])];
+    this.cursor = clamp(this.cursor, 0, this.rows.length - 1);
+    this.toggle.hidden = tracks.length < (hasTimeline ? 1 : 2);
+    this.toggle.ariaPressed = `${this.isOpen}`;
+    this.element.hidden = this.toggle.hidden || !this.isOpen;
+    if (this.element.hidden) return;
+
+    const { scroller } = this.list;
+    // Half a track shows that there are more.
+    const visible = Math.min(this.rows.length, innerHeight < 700 ? 2.5 : 4.5);
+    scroller.element.style.height = `${visible * TRACK_HEIGHT}px`;
+    scroller.element.setAttribute("aria-activedescendant", `track-${this.cursor}`);
+    scroller.setRowCount(this.rows.length);
+    this.axisRow.hidden = !hasTimeline;
+    this.axis.render();
     this.list.refresh();
   }
 
-  private makeTrack(row: number): HTMLElement {
-    const { session } = this;
-    const { profile, state } = session;
-    const thread = profile.threads[row];
-    const side = profile.isComparison ? `${thread.isBefore ? "before" : "after"}: ` : "";
-    const label = el(
-      "div",
-      { class: "track-label", title: `${thread.processName} ${thread.name}, id ${thread.tid}` },
-      el("span", { class: "name" }, side + thread.name),
-      el("span", { class: "place" }, formatWeight(thread.weights[state.weight], session.unit)),
-    );
-    const attributes = {
-      class: row === this.cursor ? "track cursor" : "track",
-      id: `track-${row}`,
-      role: "option",
-      "aria-selected": `${isChosen(thread, state.threads)}`,
-    };
-    return el("div", attributes, label, this.axis && this.makeGraph(thread, this.axis));
+  private get isOpen(): boolean {
+    return this.place.isOpen ?? innerHeight >= MIN_WINDOW_HEIGHT;
   }
 
-  private makeGraph(thread: Thread, axis: TimeAxis): HTMLElement {
+  private flip(): void {
+    this.place.isOpen = !this.isOpen;
+    this.render();
+  }
+
+  /** None if all are idle, since there is then nothing to set them apart from. */
+  private idleTracks(): Track[] {
+    const idle = this.session.tracks.filter(({ isIdle }) => isIdle);
+    return idle.length === this.session.tracks.length ? [] : idle;
+  }
+
+  private makeRow(row: number): HTMLElement {
+    const track = this.rows[row];
+    const element = track === IDLE_ROW ? this.makeIdleRow() : this.makeTrack(track);
+    const tracks = track === IDLE_ROW ? this.idleTracks() : [track];
+    element.id = `track-${row}`;
+    element.role = "option";
+    element.ariaSelected = `${tracks.some(({ parts }) => isChosen(parts[0], this.session.state.threads))}`;
+    element.classList.toggle("cursor", row === this.cursor);
+    return element;
+  }
+
+  private makeLabel(name: string, title: string, tracks: Track[]): HTMLElement {
+    const { profile, view, unit } = this.session;
+    const weight = tracks.reduce((sum, track) => sum + trackWeight(profile, view, track), 0);
+    return el(
+      "div",
+      { class: "track-label", title },
+      el("span", { class: "name" }, name),
+      el("span", { class: "place" }, formatWeight(weight, unit)),
+    );
+  }
+
+  private makeTrack(track: Track): HTMLElement {
+    const { processName, name, tid, pid } = track.parts[0];
+    const process = pid === "0" ? processName : `${processName} (process ${pid})`;
+    const about = `${name}, id ${tid}${process && `, in ${process}`}`;
+    const label = this.makeLabel(trackTitle(this.session.profile, track), about, [track]);
+    return el("div", { class: "track" }, label, this.session.hasTimeline && this.makeGraph(track));
+  }
+
+  private makeIdleRow(): HTMLElement {
+    const idle = this.idleTracks();
+    const name = plural(idle.length, "idle thread");
+    const label = this.makeLabel(name, "They only waited for work. Click to list them.", idle);
+    label.prepend(el("span", { class: "twisty" }));
+    const attributes = { class: "track idle", "aria-expanded": `${this.place.showsIdle}` };
+    const offer = this.leavesIdleOut() ? "Count them" : "Leave them out";
+    return el("div", attributes, label, el("span", { class: "offer", title: "Space" }, offer));
+  }
+
+  private makeGraph(track: Track): HTMLElement {
+    const { axis, session } = this;
     const canvas = el("canvas");
     const [width, height] = [axis.ruler.clientWidth, TRACK_HEIGHT - 1];
     const context = prepareCanvas(canvas, width, height);
-    const layers = this.layers(this.session.view.tree, this.session.selectedNode);
-    paintTrack({ context, width, height, span: axis.span }, this.session, thread, layers);
+    const layers = this.layers(session.view.tree, session.selectedNode);
+    paintTrack({ context, width, height, span: axis.span }, session, track, layers);
     return canvas;
+  }
+
+  private leavesIdleOut(): boolean {
+    return !this.idleTracks().some(({ parts }) => isChosen(parts[0], this.session.state.threads));
   }
 
   /** Shows only this thread, or all if it was the only one. With `adds`, toggles it instead. */
   private choose(row: number, adds: boolean): void {
-    const { profile, state } = this.session;
-    const name = nameForChoosing(profile, profile.threads[row]);
-    const others = state.threads.filter((other) => !isChosen(profile.threads[row], [other]));
-    const wasChosen = others.length < state.threads.length;
+    const { session } = this;
+    const track = this.rows[row];
     this.cursor = row;
-    if (adds) this.session.commit({ threads: wasChosen ? others : [...others, name] });
-    else this.session.commit({ threads: wasChosen && others.length === 0 ? [] : [name] });
+    if (track !== IDLE_ROW) {
+      const name = track.choosingName;
+      const others = session.state.threads.filter((other) => !isChosen(track.parts[0], [other]));
+      const wasChosen = others.length < session.state.threads.length;
+      if (adds) session.commit({ threads: wasChosen ? others : [...others, name] });
+      else session.commit({ threads: wasChosen && others.length === 0 ? [] : [name] });
+    } else if (adds) {
+      const names = session.tracks
+        .filter((found) => !found.isIdle)
+        .map((found) => found.choosingName);
+      session.commit({ threads: this.leavesIdleOut() ? [] : [...new Set(names)] });
+    } else {
+      this.place.showsIdle = !this.place.showsIdle;
+      this.render();
+    }
   }
 
   private onMouseDown(event: MouseEvent): void {
     const target = event.target as Element;
-    if (event.button !== 0) return;
-    if (target.closest(".track-label")) {
-      this.choose(rowOf(event), event.ctrlKey || event.metaKey || event.shiftKey);
-    } else if (target.closest("canvas, .ruler")) this.axis?.startDrag(event);
-    else return;
+    if (event.button !== 0 || !target.closest(".track, .ruler")) return;
     event.preventDefault();
+    if (target.closest(".offer")) this.choose(rowOf(event), true);
+    else if (target.closest(".track-label")) {
+      this.choose(rowOf(event), event.ctrlKey || event.metaKey || event.shiftKey);
+    }
   }
 
   private onKey(event: KeyboardEvent): void {
     if (hasModifier(event)) return;
-    const last = this.session.profile.threads.length - 1;
-    if (event.key === "ArrowDown") this.cursor = Math.min(last, this.cursor + 1);
-    else if (event.key === "ArrowUp") this.cursor = Math.max(0, this.cursor - 1);
-    else if (event.key === "Enter" || event.key === " ")
-      this.choose(this.cursor, event.key === " ");
+    const { key } = event;
+    if (key === "ArrowDown") this.cursor = Math.min(this.rows.length - 1, this.cursor + 1);
+    else if (key === "ArrowUp") this.cursor = Math.max(0, this.cursor - 1);
+    else if (key === "Enter" || key === " ") this.choose(this.cursor, key === " ");
     else return;
     event.preventDefault();
     this.list.scroller.reveal(this.cursor);
@@ -118,14 +197,14 @@ export class Timeline {
   }
 
   private onHover(event: MouseEvent): void {
-    const { axis } = this;
+    const track = this.rows[rowOf(event)];
     const isOverMarkers =
       event.target instanceof HTMLCanvasElement && event.offsetY <= 2 * MARKER_HEIGHT;
     hideTooltip();
-    if (axis === null || !isOverMarkers) return;
-    const trackWidth = axis.ruler.clientWidth;
-    const marker = this.session.profile.threads[rowOf(event)].markers.find((candidate) => {
-      const [left, width] = markerExtent(candidate, axis.span, trackWidth);
+    if (track === IDLE_ROW || !isOverMarkers) return;
+    const { span, ruler } = this.axis;
+    const marker = track.markers.find((candidate) => {
+      const [left, width] = markerExtent(candidate, span, ruler.clientWidth);
       return event.offsetX >= left - 2 && event.offsetX <= left + width + 2;
     });
     if (marker === undefined) return;
@@ -133,7 +212,7 @@ export class Timeline {
       el("div", { class: "node-name" }, marker.name),
       el("div", { class: "place" }, marker.detail),
       facts([
-        ["Start", `${(marker.startNs / 1e9).toFixed(4)} s`],
+        ["Start", markerStart(marker)],
         ["Duration", markerDuration(marker)],
       ]),
     ]);

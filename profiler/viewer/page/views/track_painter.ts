@@ -1,8 +1,9 @@
 // Draws one thread's activity over time: its samples stacked by category, and its markers.
 
 import type { Range } from "../analysis/samples";
+import { runLengthNs, type Track } from "../analysis/tracks";
 import { NO_NODE } from "../analysis/tree";
-import { CATEGORY_NAMES, type Marker, type Thread } from "../data/profile";
+import { CATEGORY_NAMES, isThreadTime, type Marker } from "../data/profile";
 import type { Session } from "../state/session";
 import { colour } from "../ui/theme";
 
@@ -27,40 +28,40 @@ export function layersOfStacks({ view, selectedNode }: Session): Uint8Array {
 
 /**
  * The height of each layer in each column, where 1 fills the track. A sample of time is spread
- * over the time that it stands for, so a busy thread fills its track. Other weights are scaled to
- * the largest column.
+ * over the time that it stands for, so a busy thread fills its track. Other weights, and times that
+ * may overlap, are scaled to the largest column.
  */
 function stackColumns(
   session: Session,
-  thread: Thread,
+  track: Track,
   layers: Uint8Array,
   span: Range,
   columns: number,
 ): Float64Array {
-  const { stack, ticks, timeNs, weights } = session.profile.samples;
-  const weight = weights[session.state.weight];
+  const { profile, state } = session;
+  const { stack, timeNs } = profile.samples;
+  const weight = session.view.timelineWeights;
   const isTime = session.unit === "nanoseconds";
-  const { periodNs } = session.profile.recordings[0];
   const columnsPerNs = columns / ((span[1] - span[0]) * 1e9);
   const startNs = span[0] * 1e9;
   const heights = new Float64Array(columns * LAYERS.length);
-  for (let row = thread.start; row < thread.end; row++) {
-    const layer = layers[stack[row]];
-    if (layer === HIDDEN || weight[row] <= 0) continue;
-    const end = (timeNs[row] - startNs) * columnsPerNs;
-    const length = (isTime ? weight[row] : ticks[row] * periodNs) * columnsPerNs || 1;
-    const height = isTime ? 1 : weight[row] / length;
-    if (end > 0 && end < columns && end - length >= Math.floor(end)) {
-      heights[(end | 0) * LAYERS.length + layer] += length * height;
-      continue;
-    }
-    const last = Math.min(end, columns);
-    for (let at = Math.max(0, end - length); at < last; at = Math.floor(at) + 1) {
-      const column = Math.floor(at);
-      heights[column * LAYERS.length + layer] += (Math.min(last, column + 1) - at) * height;
+  for (const thread of track.parts) {
+    for (let row = thread.start; row < thread.end; row++) {
+      const layer = layers[stack[row]];
+      if (layer === HIDDEN || weight[row] <= 0) continue;
+      // A wait begins at its time, and a running sample ends there.
+      const waitNs = profile.waitLengthNs(row);
+      const end = (timeNs[row] + waitNs - startNs) * columnsPerNs;
+      const length = (waitNs || runLengthNs(profile, state.weight, row)) * columnsPerNs || 1;
+      const height = isTime ? 1 : weight[row] / length;
+      const last = Math.min(end, columns);
+      for (let at = Math.max(0, end - length); at < last; at = Math.floor(at) + 1) {
+        const column = Math.floor(at);
+        heights[column * LAYERS.length + layer] += (Math.min(last, column + 1) - at) * height;
+      }
     }
   }
-  if (isTime) return heights;
+  if (isTime && isThreadTime(profile, state.weight)) return heights;
   const sums = Array.from({ length: columns }, (_, column) => columnSum(heights, column));
   const tallest = Math.max(Number.MIN_VALUE, ...sums);
   return heights.map((height) => height / tallest);
@@ -84,10 +85,10 @@ export interface TrackArea {
   span: Range;
 }
 
-export function paintTrack(area: TrackArea, session: Session, thread: Thread, layers: Uint8Array) {
+export function paintTrack(area: TrackArea, session: Session, track: Track, layers: Uint8Array) {
   const { context, width, span } = area;
   const columns = Math.ceil(width / COLUMN_WIDTH);
-  const heights = stackColumns(session, thread, layers, span, columns);
+  const heights = stackColumns(session, track, layers, span, columns);
   const room = area.height - MARKER_HEIGHT - 1;
   for (let column = 0; column < columns; column++) {
     const start = column * LAYERS.length;
@@ -103,7 +104,7 @@ export function paintTrack(area: TrackArea, session: Session, thread: Thread, la
   }
 
   context.fillStyle = colour("marker");
-  for (const marker of thread.markers) {
+  for (const marker of track.markers) {
     const [left, length] = markerExtent(marker, span, width);
     context.fillRect(left, 1, length, MARKER_HEIGHT - 2);
   }

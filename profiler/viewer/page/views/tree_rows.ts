@@ -1,10 +1,13 @@
 // Which nodes of a tree are open, and the rows that follow from that.
 
-import { ROOT, type Tree } from "../analysis/tree";
+import { NO_NODE, ROOT, type Tree } from "../analysis/tree";
 
 const MAX_OPENED_AT_FIRST = 24;
 /** An inverted tree can be far too large to open in full. */
 const MAX_OPENED_AT_ONCE = 100_000;
+
+/** Each entry is a node's function, under the root (0) or under the nth entry. */
+export type OpenPaths = [parent: number, func: number][];
 
 export class TreeRows {
   /** The visible nodes from top to bottom, and their depths from 0. */
@@ -49,22 +52,37 @@ export class TreeRows {
     }
   }
 
-  /** Opens the nodes whose paths are open in `old`. Returns whether there were any. */
-  openLike(old: TreeRows): boolean {
-    const pairs = [[ROOT, ROOT]];
-    for (const [oldNode, node] of pairs) {
-      this.setOpen(node, true);
-      const openChildren = new Map<number, number>();
-      for (const child of old.tree.children(oldNode)) {
-        if (old.isOpen(child)) openChildren.set(old.tree.func[child], child);
-      }
-      if (openChildren.size === 0) continue;
-      for (const child of this.tree.children(node)) {
-        const oldChild = openChildren.get(this.tree.func[child]);
-        if (oldChild !== undefined) pairs.push([oldChild, child]);
+  /** The open nodes in a form that outlasts this tree. */
+  openPaths(): OpenPaths {
+    const paths: OpenPaths = [];
+    const queue = [ROOT];
+    for (let parent = 0; parent < queue.length; parent++) {
+      for (const child of this.tree.children(queue[parent])) {
+        if (!this.open.has(child)) continue;
+        queue.push(child);
+        paths.push([parent, this.tree.func[child]]);
       }
     }
-    return pairs.length > 1;
+    return paths;
+  }
+
+  /** Opens the nodes that have these paths. Returns whether there were any. */
+  reopen(paths: OpenPaths): boolean {
+    const nodes = [ROOT];
+    let siblings = { parent: NO_NODE, byFunction: new Map<number, number>() };
+    for (const [parent, func] of paths) {
+      if (parent !== siblings.parent) {
+        const children = nodes[parent] === NO_NODE ? [] : [...this.tree.children(nodes[parent])];
+        siblings = {
+          parent,
+          byFunction: new Map(children.map((child) => [this.tree.func[child], child])),
+        };
+      }
+      const node = siblings.byFunction.get(func) ?? NO_NODE;
+      if (node !== NO_NODE) this.setOpen(node, true);
+      nodes.push(node);
+    }
+    return nodes.some((node) => node > ROOT);
   }
 
   /** Brings `nodes` and `depths` up to date. */

@@ -1,18 +1,22 @@
 // The call tree as a table, upright or inverted.
 
-import { ROOT } from "../analysis/tree";
+import { largestChange } from "../analysis/change";
+import { heaviestPath } from "../analysis/selection";
+import { NO_NODE, nodeAt, ROOT } from "../analysis/tree";
 import type { Session } from "../state/session";
-import { el, hasModifier } from "../ui/dom";
+import { clamp, el, hasModifier } from "../ui/dom";
 import type { Point } from "../ui/menu";
+import { keepPlace } from "../ui/places";
 import { type Column, Table } from "../ui/table";
-import { showSelectionMenu } from "./actions";
+import { showActions } from "./actions";
 import { functionLabel, measureColumn, measuresOf, swatch } from "./amounts";
 import type { Panel } from "./panel";
-import { TreeRows } from "./tree_rows";
+import { type OpenPaths, TreeRows } from "./tree_rows";
 
 const INDENT = 12;
-/** Deeper rows start again from the left, with a note of the levels left out. */
-const LEVELS_ACROSS = 40;
+/** Rows that would leave a name less start again from the left, with a note of the levels left out. */
+const MIN_NAME_WIDTH = 240;
+const [MIN_LEVELS_ACROSS, MAX_LEVELS_ACROSS] = [4, 40];
 
 export class TreeTable implements Panel {
   private readonly table: Table = new Table({
@@ -20,26 +24,33 @@ export class TreeTable implements Panel {
     role: "treegrid",
     select: (row, click) => this.select(row, click),
     activate: (row) => this.toggle(this.rows.nodes[row]),
-    showMenu: (at) => showSelectionMenu(this.session, at),
+    showMenu: (at) => showActions(this.session, at),
     decorate: (element, row) => this.decorate(element, row),
   });
   readonly element = this.table.element;
   private rows!: TreeRows;
-  private wasInverted: boolean | null = null;
+  private wasInverted = false;
+  private shownSearch = "";
+  /** What was last open in the upright tree, and in the inverted one. */
+  private readonly openPaths: (OpenPaths | null)[];
 
   constructor(private readonly session: Session) {
+    this.openPaths = keepPlace("tree", () => this.noteOpenPaths()) ?? [null, null];
     this.element.addEventListener("keydown", (event) => this.onKey(event));
   }
 
   render(): void {
-    const { view, selectedNode } = this.session;
-    if (view.tree !== this.rows?.tree) {
-      const rows = new TreeRows(view.tree);
-      const isKept = view.isInverted === this.wasInverted && rows.openLike(this.rows);
-      if (!isKept && !view.isInverted) rows.openHeaviestBranch();
-      this.rows = rows;
-      this.wasInverted = view.isInverted;
+    const { view, state, selectedNode } = this.session;
+    let sight = view.tree === this.rows?.tree ? NO_NODE : this.changeTree();
+    if (view.search && state.search !== this.shownSearch) {
+      const { functions } = view.search;
+      sight = nodeAt(
+        view.tree,
+        heaviestPath(view, (func) => functions[func] === 1),
+      );
     }
+    this.shownSearch = state.search;
+    this.rows.openAncestors(sight);
     this.rows.openAncestors(selectedNode);
     this.rows.update();
     const { nodes } = this.rows;
@@ -54,15 +65,35 @@ export class TreeTable implements Panel {
       },
     ];
     this.table.show(columns, nodes.length, nodes.indexOf(selectedNode));
+    if (sight > ROOT && selectedNode === NO_NODE) this.table.bringIntoView(nodes.indexOf(sight));
   }
 
   menuPoint(): Point {
     return this.table.menuPoint();
   }
 
+  private noteOpenPaths(): (OpenPaths | null)[] {
+    if (this.rows) this.openPaths[Number(this.wasInverted)] = this.rows.openPaths();
+    return this.openPaths;
+  }
+
+  /** Opens what was open before. Failing that, returns the node to open at, if there is one. */
+  private changeTree(): number {
+    const { tree, upright, isInverted, judge } = this.session.view;
+    const paths = this.noteOpenPaths()[Number(isInverted)];
+    this.rows = new TreeRows(tree);
+    this.wasInverted = isInverted;
+    const isKept = paths !== null && this.rows.reopen(paths);
+    if (isKept || isInverted) return NO_NODE;
+    const changed = judge ? largestChange(upright, judge) : ROOT;
+    if (changed === ROOT) this.rows.openHeaviestBranch();
+    return changed;
+  }
+
   private nameCell(row: number): HTMLElement {
     const { tree, nodes, depths } = this.rows;
-    const levels = depths[row] % LEVELS_ACROSS;
+    const fitting = Math.floor((this.table.textWidth - MIN_NAME_WIDTH) / INDENT);
+    const levels = depths[row] % clamp(fitting, MIN_LEVELS_ACROSS, MAX_LEVELS_ACROSS);
     const cell = el(
       "span",
       { class: "tree-cell" },
