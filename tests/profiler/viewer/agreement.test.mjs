@@ -4,11 +4,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { page, profileInPage } from "./page_modules.mjs";
-import { randomSource, randomState } from "./random_views.mjs";
+import { randomPath, randomSource, randomState } from "./random_views.mjs";
 import { makeProfile, shell } from "./tools.mjs";
 
 const PROFILES = 8;
-const VIEWS_OF_EACH = 30;
+const VIEWS_OF_EACH = 40;
 
 const figures = (self, total) => [self.weight, total.weight, self.ticks, total.ticks];
 const reportedFigures = (row) => [row.self, row.total, row.self_samples, row.total_samples];
@@ -48,41 +48,55 @@ function reportedByName(rows) {
   return Object.fromEntries(rows.map((row) => [row.display_name, reportedFigures(row)]));
 }
 
-function lineRows(profile, view) {
-  const rows = [];
-  for (let func = 0; func < profile.fileFunctionCount; func++) {
-    const { rowOfLine, self, total } = page.lineTotals(profile, view.stacks, view.rowSelf, func);
-    for (const [line, row] of rowOfLine) {
-      rows.push(`${[func, line, ...figures(self.get(row), total.get(row))]}`);
-    }
-  }
-  return rows.sort();
+function assertLines(profile, view, func, report, command) {
+  const { rowOfLine, self, total } = page.lineTotals(profile, view.stacks, view.rowSelf, func);
+  const shown = [...rowOfLine].map(([line, row]) => [line, figures(self.get(row), total.get(row))]);
+  const reported = report.source
+    .filter((row) => row.total > 0)
+    .map((row) => [row.line, reportedFigures(row)]);
+  assert.deepEqual(new Map(shown), new Map(reported), command);
 }
 
-function checkView(profile, state, view) {
-  const command = page.commandLine(profile, state);
-  const count = page.functionCount(profile);
-  const functions = page.functionTotals(view.upright, count);
-  const subject = functions.total.usedRows().find((func) => func < profile.fileFunctionCount);
-  const callers =
-    subject === undefined ? "" : `--callers '${page.functionName(profile, subject)} #${subject}'`;
-  const report = JSON.parse(shell(`${command} --top 0 --json ${callers}`));
-
-  assert.equal(view.tree.total.weight(page.ROOT), report.total, command);
-  assert.deepEqual(totalsByName(profile, functions), reportedByName(report.functions), command);
-  if (state.tab === "source") {
-    const lines = report.lines.map((row) => `${[row.id, row.line, ...reportedFigures(row)]}`);
-    assert.deepEqual(lineRows(profile, view), lines.sort(), command);
-  } else {
-    assert.deepEqual(treeByPath(profile, view.tree), reportedTreeByPath(report), command);
-  }
-  if (subject === undefined) return;
+function assertCalls(profile, view, func, report, command) {
   for (const [sum, rows] of [
     [page.callerTotals, report.callers],
     [page.calleeTotals, report.callees],
   ]) {
-    const totals = sum(view.upright, count, subject);
+    const totals = sum(view.upright, page.functionCount(profile), func);
     assert.deepEqual(totalsByName(profile, totals), reportedByName(rows), command);
+  }
+}
+
+function assertGroups(profile, view, grouping, report, command) {
+  const { values, sums } = page.groupsOf(profile, view, grouping);
+  const nameOfGroup = (row) =>
+    grouping === "thread-state" ? page.stateOf(profile, row) : (values[row] ?? "");
+  const shown = Array.from(sums.usedRows(), (row) => [nameOfGroup(row), sums.weight(row)]);
+  const reported = {
+    "thread-state": () => report.thread_states,
+    "vm-state": () => report.vm_states,
+    "label:tenant": () => [...report.labels[0].values, report.labels[0].unlabelled],
+  }
+    [grouping]()
+    .filter(({ weight }) => weight > 0)
+    .map(({ state, name, weight }) => [state ?? name ?? "", weight]);
+  assert.deepEqual(new Map(shown), new Map(reported), command);
+}
+
+function checkView(profile, state, view) {
+  const command = page.commandLine(profile, state, view);
+  const report = JSON.parse(shell(`${command} --json`));
+  const functions = page.functionTotals(view.upright, page.functionCount(profile));
+  const { tab, grouping, selection } = state;
+  const func = selection.at(-1);
+
+  assert.equal(view.tree.total.weight(page.ROOT), report.total, command);
+  assert.deepEqual(totalsByName(profile, functions), reportedByName(report.functions), command);
+  if (page.hasNodes(tab)) {
+    assert.deepEqual(treeByPath(profile, view.tree), reportedTreeByPath(report), command);
+  } else if (tab === "groups") assertGroups(profile, view, grouping, report, command);
+  else if (func !== undefined) {
+    (tab === "source" ? assertLines : assertCalls)(profile, view, func, report, command);
   }
 }
 
@@ -94,7 +108,8 @@ test("the page's command line prints the page's figures for generated views", as
     const random = randomSource(seed);
     for (let round = 0; round < VIEWS_OF_EACH; round++) {
       const state = randomState(profile, makeView, random);
-      const view = makeView(state, page.searchDrops(state));
+      const view = makeView(state, page.searchDrops(profile, state));
+      state.selection = randomPath(view.tree, random);
       checkView(profile, state, view);
       if (view.upright.size > 1) for (const { kind } of state.transforms) kindsSeen.add(kind);
     }
@@ -132,9 +147,10 @@ test("a comparison's command line prints the page's changes and noise", async ()
     for (let round = 0; round < 10; round++) {
       const state = { ...randomState(profile, makeView, random), tab: "functions" };
       if (round < 5) state.range = null;
-      const { upright, judge } = makeView(state, true);
-      const command = page.commandLine(profile, state);
-      const report = JSON.parse(shell(`${command} --top 0 --json`));
+      const view = makeView(state, page.searchDrops(profile, state));
+      const { upright, judge } = view;
+      const command = page.commandLine(profile, state, view);
+      const report = JSON.parse(shell(`${command} --json`));
       const totals = page.functionTotals(upright, page.functionCount(profile));
       const functions = totals.total.usedRows();
       assert.equal(functions.length, report.functions.length, command);

@@ -1,4 +1,5 @@
-// Opens pages from disk in headless Chromium: the one in $CHROMIUM, or else on PATH.
+// Opens pages from disk in a headless browser: Firefox if $FIREFOX names one, or else the Chromium
+// in $CHROMIUM or on PATH.
 
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -24,25 +25,13 @@ export function launchChromium() {
   });
 }
 
+export function launchBrowser() {
+  const executablePath = process.env.FIREFOX;
+  if (executablePath === undefined) return launchChromium();
+  // This channel drives an ordinary Firefox, through WebDriver BiDi.
+  return requireTool("playwright-core").firefox.launch({ channel: "moz-firefox", executablePath });
+}
+
 export function fileUrl(name) {
   return pathToFileURL(resolve(scratch, name)).href;
-}
-
-/** A tab whose `problems` collects what it logs, and every request but for a page itself. */
-export async function newTab(browser, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, ...options });
-  page.problems = [];
-  page.on("console", (message) => page.problems.push(`${message.type()}: ${message.text()}`));
-  page.on("pageerror", (error) => page.problems.push(error.stack));
-  page.on("request", (request) => {
-    const isPage = request.isNavigationRequest() && request.url().startsWith("file:");
-    if (!isPage) page.problems.push(`request for ${request.url()}`);
-  });
-  return page;
-}
-
-export async function open(page, name, fragment = "") {
-  await page.goto("about:blank");
-  await page.goto(fileUrl(name) + (fragment && `#${fragment}`));
-  await page.waitForSelector(".page-header");
 }

@@ -5,8 +5,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { profileInPage } from "./page_modules.mjs";
-import { makeProfile, scratch, tickwell, tryTickwell } from "./tools.mjs";
+import { makeProfile, scratch, tickwell, tryTickwell, writeScratch } from "./tools.mjs";
 
 const app = makeProfile("app");
 const read = (name) => readFileSync(join(scratch, name), "utf8");
@@ -82,13 +83,53 @@ test("the SVG has the report's tree", () => {
     assert.equal(share, row.total_percent.toFixed(1));
     assert.ok(Math.abs(width - 11.8 * row.total_percent) < 1.1);
   }
-  assert.match(svg, /timer engine, 1000 Hz; .*17/);
+  assert.match(svg, /timer engine, 1000 Hz.*Lost 17/s);
 });
 
 test("the SVG says when it is cut or empty", () => {
   const svg = (kind) => tickwell("convert", makeProfile(kind), "--to", "svg", "-o", "-");
   assert.match(svg("deep"), /cut at 199 frames deep/);
   assert.match(svg("empty"), /No samples/);
+});
+
+test("the SVG says what it weighs and what was left out, and has a key", () => {
+  const svg = (...words) => tickwell("convert", ...words, "--to", "svg", "-o", "-");
+  const searched = svg(makeProfile("service"), "--search", "query");
+  assert.match(searched, />Wall time: 700(\.0+)? ms/);
+  assert.match(searched, /--search query/);
+  assert.doesNotMatch(searched, /\d{7}/);
+  for (const name of ["interpreter", "lock", "I/O"])
+    assert.ok(searched.includes(`>${name}<`), name);
+  assert.match(svg(makeProfile("heap", 3)), />Bytes allocated: 3(\.0+)? MiB/);
+  const title = svg(writeScratch(`${"long".repeat(55)}.folded`, "f 1\n")).match(/bold">(.*?)</)[1];
+  assert.ok(title.endsWith("…") && title.length < 140, title);
+});
+
+test("a page that is filtered by a label holds nothing of the other values", () => {
+  writeScratch("globex.py", "secret_of_globex()\n");
+  const unpacked = (...flags) => {
+    const html = tickwell("convert", makeProfile("service"), ...flags, "--to", "html", "-o", "-");
+    return `${gunzipSync(Buffer.from(html.match(/id="payload">([^<]*)</)[1], "base64"))}`;
+  };
+  assert.match(unpacked(), /secret_of_globex/);
+  const filtered = unpacked("--label", "tenant=acme");
+  assert.ok(filtered.includes("GET /acme") && !filtered.includes("globex"));
+});
+
+test("text or a page is never written under the name of another format", () => {
+  const keys = writeScratch("keys.txt", "a\nb\n");
+  for (const [command, input, output] of [
+    ["hash", keys, "ranking.svg"],
+    ["hash", keys, "ranking.tw"],
+    ["view", app, "picture.svg"],
+  ]) {
+    const { status, stderr } = tryTickwell([command, input, "-o", output], noDesktop);
+    assert.equal(status, 1);
+    assert.match(stderr, /names another format/);
+    assert.ok(!existsSync(join(scratch, output)));
+  }
+  for (const output of ["ranking.txt", "ranking.json"]) tickwell("hash", keys, "-o", output);
+  assert.match(read("ranking.txt"), /xxh3/);
 });
 
 test("damaged table statistics are refused with the place", () => {

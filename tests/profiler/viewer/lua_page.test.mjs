@@ -1,10 +1,9 @@
-// Records a Lua program, and uses its page in Chromium as a person would.
+// Records a Lua program, and uses its page in a browser as a person would.
 
 import assert from "node:assert/strict";
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, afterEach, test } from "node:test";
-import { launchChromium, newTab, open } from "./browser.mjs";
+import { test } from "node:test";
 import {
   assertAmount,
   assertRows,
@@ -17,6 +16,7 @@ import {
   shownCommand,
   tableRows,
 } from "./page_reading.mjs";
+import { open, reload, sharedTab } from "./tab.mjs";
 import { scratch, tickwell } from "./tools.mjs";
 
 copyFileSync(new URL("app.lua", import.meta.url), join(scratch, "app.lua"));
@@ -28,11 +28,8 @@ const report = (...flags) =>
   JSON.parse(tickwell("report", "my app.tw", "--top=0", "--json", ...flags));
 const functionNamed = (name) => report().functions.find((row) => row.name === name);
 
-const browser = await launchChromium();
 // Tall enough for every row to be visible.
-const page = await newTab(browser, { viewport: { width: 1200, height: 3000 } });
-after(() => browser.close());
-afterEach(() => assert.deepEqual(page.problems.splice(0), []));
+const page = await sharedTab({ width: 1200, height: 3000 });
 
 /** Selects the function's heaviest node, and shows it in the call tree. */
 async function selectInTree(name) {
@@ -65,8 +62,7 @@ test("the flame graph has tooltips and zooms, and the zoom survives a reload", a
   await page.mouse.dblclick(box.x, box.y);
   const zoomed = await names();
   assert.ok(zoomed.includes("compare") && !zoomed.includes("fib"), `${zoomed}`);
-  await page.reload();
-  await page.waitForSelector(".pill");
+  await reload(page);
   assert.deepEqual(await names(), zoomed);
   await press(page, "Escape");
   assert.ok((await names()).includes("fib"));
@@ -139,8 +135,7 @@ for (const [flag, key, item, name, heir] of [
     assert.deepEqual((await assertTreeMatches(page)).tree, expected.tree);
     assert.equal(await selectedName(page), heir);
     const [command, url] = [await shownCommand(page), page.url()];
-    await page.reload();
-    await page.waitForSelector(".table");
+    await reload(page);
     assert.equal(await shownCommand(page), command);
     assert.equal(await selectedName(page), heir);
     await assertTreeMatches(page);
@@ -171,7 +166,7 @@ test("the function table, callers and callees match the report", async () => {
   await open(page, "app.html");
   await selectInTree("render_node");
   await press(page, "3");
-  const { functions, callers, callees } = await reportOfPage(page, "--callers render_node");
+  const { functions, callers, callees } = await reportOfPage(page);
   assertRows(await tableRows(page, "Functions"), functions);
   assertRows(await tableRows(page, "Callers"), callers, ["total"]);
   assertRows(await tableRows(page, "Callees"), callees, ["total"]);
@@ -183,7 +178,7 @@ test("the source has the report's time on each line", async () => {
   await open(page, "app.html");
   await selectInTree("fib");
   await press(page, "4");
-  const lines = (await reportOfPage(page)).lines.filter(({ name }) => name === "fib");
+  const lines = (await reportOfPage(page)).source.filter(({ total }) => total > 0);
   const rows = await tableRows(page, "Source");
   assert.equal(rows[2].code, "local function fib(n)");
   assert.equal(rows.filter(({ total }) => total !== null).length, lines.length);

@@ -6,17 +6,23 @@ import { join } from "node:path";
 import { scratch, tickwell, workspace } from "./tools.mjs";
 
 const MODULES = [
+  "analysis/groups",
   "analysis/selection",
   "analysis/sort",
+  "analysis/time_order",
   "analysis/totals",
+  "analysis/tracks",
   "analysis/tree",
   "analysis/view",
   "data/payload",
   "data/profile",
+  "data/waits",
   "state/command_line",
+  "state/fragment",
   "state/path_text",
   "state/state",
   "state/transform_text",
+  "ui/format",
 ];
 
 const bundle = join(scratch, "page.mjs");

@@ -5,12 +5,13 @@ import { shell } from "./tools.mjs";
 
 const UNITS = { s: 1e9, ms: 1e6, µs: 1e3, ns: 1 };
 
-export const shownCommand = (page) => page.textContent("footer code");
+export const shownCommands = (page) => page.locator("footer code").allTextContents();
+export const shownCommand = async (page) => (await shownCommands(page))[0];
 export const selectedName = (page) => page.textContent("aside .node-name");
 export const breadcrumbs = (page) => page.locator(".breadcrumbs li").allTextContents();
 
-export async function reportOfPage(page, flags = "") {
-  return JSON.parse(shell(`${await shownCommand(page)} --top 0 --json ${flags}`));
+export async function reportOfPage(page) {
+  return JSON.parse(shell(`${await shownCommand(page)} --json`));
 }
 
 export async function press(page, ...keys) {
@@ -29,6 +30,26 @@ export function tableRows(page, label) {
       return { name, place, line, code, depth: Number(row.ariaLevel), total, self };
     }),
   );
+}
+
+/** The text of each visible row, with a space between its parts. */
+export function rowTexts(page, label) {
+  return page.locator(`[aria-label="${label}"] [data-row]`).evaluateAll((rows) =>
+    rows.map((row) => {
+      const walker = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
+      const parts = [];
+      while (walker.nextNode()) parts.push(walker.currentNode.data);
+      return parts.join(" ");
+    }),
+  );
+}
+
+export function nameIn(page, label, name) {
+  return page.locator(`[aria-label="${label}"] .name`).getByText(name, { exact: true }).first();
+}
+
+export async function showTab(page, name) {
+  await page.getByRole("tab", { name }).click();
 }
 
 /** The page rounds a time to three digits, and a share to a tenth of a point. */
@@ -65,24 +86,24 @@ export function assertRows(shownRows, reportedRows, sums = ["total", "self"]) {
   assert.equal(shownRows.filter(isTop).length, reportedRows.filter(isTop).length);
 }
 
-export async function assertTreeMatches(page, flags = "") {
-  const report = await reportOfPage(page, flags);
+export async function assertTreeMatches(page) {
+  const report = await reportOfPage(page);
   assertRows(await tableRows(page, "Call tree"), report.tree);
   assert.deepEqual(await breadcrumbs(page), report.breadcrumbs);
   return report;
 }
 
-/** The labels that the flame graph draws when it is next redrawn, with their places. */
+/** The labels that a graph draws when it is next redrawn, with their places. */
 export function flameLabels(page) {
   return page.evaluate(() => {
     const labels = [];
-    const canvas = document.querySelector(".flame-graph canvas");
+    const canvas = document.querySelector(".panel canvas");
     const { left, top } = canvas.getBoundingClientRect();
     const context = canvas.getContext("2d");
     context.fillText = (text, x, y) => labels.push({ text, x: left + x, y: top + y });
-    document.querySelector(".flame-graph").dispatchEvent(new Event("scroll"));
+    canvas.closest(".scroller").dispatchEvent(new Event("scroll"));
     delete context.fillText;
-    document.querySelector(".flame-graph").dispatchEvent(new Event("scroll"));
+    canvas.closest(".scroller").dispatchEvent(new Event("scroll"));
     return labels;
   });
 }

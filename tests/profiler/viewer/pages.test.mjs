@@ -1,10 +1,10 @@
-// Pages of generated profiles, comparisons and hash tables, in Chromium.
+// Pages of generated profiles, in a browser.
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, afterEach, test } from "node:test";
-import { fileUrl, launchChromium, newTab, open } from "./browser.mjs";
+import { test } from "node:test";
+import { fileUrl } from "./browser.mjs";
 import {
   assertTreeMatches,
   flameLabels,
@@ -13,17 +13,11 @@ import {
   selectedName,
   shownCommand,
 } from "./page_reading.mjs";
-import { makeProfile, scratch, tickwell, tryTickwell } from "./tools.mjs";
+import { open, sharedTab } from "./tab.mjs";
+import { makePage, makeProfile, scratch, tickwell, writeScratch } from "./tools.mjs";
 
-const browser = await launchChromium();
-const page = await newTab(browser, { colorScheme: "dark" });
-after(() => browser.close());
-afterEach(() => assert.deepEqual(page.problems.splice(0), []));
-
-async function openProfile(kind, fragment) {
-  tickwell("convert", makeProfile(kind), "-o", `${kind}.html`);
-  await open(page, `${kind}.html`, fragment);
-}
+const page = await sharedTab({ width: 1280, height: 720 });
+const openProfile = (kind, fragment) => open(page, makePage(kind), fragment);
 
 test("the keyboard alone chooses threads, a range, a node and a transform", async () => {
   await openProfile("app");
@@ -73,6 +67,7 @@ test("losses are shown, and a marker has a tooltip and gives a range", async () 
 });
 
 test("the theme follows the system's until the user picks one", async () => {
+  await page.emulateMedia({ colorScheme: "dark" });
   await openProfile("app");
   const scheme = () => page.evaluate(() => getComputedStyle(document.body).colorScheme);
   const picture = () =>
@@ -81,7 +76,7 @@ test("the theme follows the system's until the user picks one", async () => {
   assert.equal(await scheme(), "dark");
   await press(page, "t");
   assert.notEqual(await picture(), dark);
-  await open(page, "app.html");
+  await openProfile("app");
   assert.equal(await scheme(), "light");
 });
 
@@ -121,6 +116,20 @@ test("an empty profile or view says why it may be empty", async () => {
   assert.match(await page.textContent(".notices"), /"zz-1": unknown key/);
 });
 
+test("an empty profile of another kind gives its own reason", async () => {
+  tickwell("convert", writeScratch("zeros.folded", "main;f 0\n"), "-o", "zeros.html");
+  for (const [name, fragment, reason] of [
+    [makePage("heap", 0), "", /No allocation was sampled/],
+    [makePage("heap", 2), "weight=1", /had been freed/],
+    ["zeros.html", "", /a weight of 0/],
+  ]) {
+    await open(page, name, fragment);
+    const message = await page.textContent(".empty");
+    assert.match(message, reason);
+    assert.doesNotMatch(message, /CPU|first sample/);
+  }
+});
+
 test("a damaged page says so", async () => {
   tickwell("convert", makeProfile("app"), "-o", "damaged.html");
   const path = join(scratch, "damaged.html");
@@ -153,97 +162,4 @@ test("a parent with many children has only its visible rows", async () => {
   assert.equal(await selectedName(page), "child29999");
   assert.ok(await page.getByRole("gridcell", { name: "child29999" }).isVisible());
   assert.ok((await page.locator("[data-row]").count()) < 40);
-});
-
-test("a comparison marks what grew, what shrank and what is noise", async () => {
-  tickwell("diff", makeProfile("app", 0), makeProfile("app", 2), "-o", "diff.html");
-  await open(page, "diff.html");
-  assert.match((await flameLabels(page))[0].text, /12.0 s before, 12.0 s after/);
-  await press(page, "3");
-  const kinds = new Set();
-  for (const { name, self } of (await reportOfPage(page)).functions) {
-    if (self.before === 0) continue;
-    const row = page.locator('[aria-label="Functions"] [data-row]', { hasText: name });
-    const kind = self.is_noise ? "noise" : self.change > 0 ? "worse" : "better";
-    assert.equal(await row.locator(".number > span").last().getAttribute("class"), kind, name);
-    kinds.add(kind);
-  }
-  assert.equal(kinds.size, 3);
-});
-
-test("table statistics become a page with histograms and growth", async () => {
-  const env = { ...process.env, TICKWELL_STATS: "json" };
-  const stacks = Array.from({ length: 3000 }, (_, i) => `f${i % 50};g${i % 700} 1\n`);
-  writeFileSync(join(scratch, "many.folded"), stacks.join(""));
-  const { stderr } = tryTickwell(["report", "many.folded"], env);
-  writeFileSync(join(scratch, "stats.json"), stderr);
-  tickwell("convert", "stats.json", "-o", "stats.html");
-  await open(page, "stats.html");
-  const { tables } = JSON.parse(stderr);
-  assert.equal(await page.locator(".card").count(), tables.length);
-  const table = tables.find(({ hits, growth }) => hits.count > 0 && growth.length > 0);
-  const card = page.locator(".card").filter({ hasText: table.name });
-  const share = (count) => Number(((100 * count) / table.hits.count).toPrecision(3));
-  assert.deepEqual((await card.locator("rect title").allTextContents()).slice(0, 2), [
-    `1: measured ${share(table.hits.probe_lengths[0])}%`,
-    `1: ideal ${share(table.hits.ideal_probe_lengths[0])}%`,
-  ]);
-  assert.ok((await card.locator("circle").count()) >= 2 * table.growth.length);
-});
-
-test("hash results become a page", async () => {
-  const pointers = Array.from({ length: 2000 }, (_, i) => 0x7f0000000000 + 64 * i);
-  writeFileSync(join(scratch, "<i>keys"), pointers.join("\n"));
-  tickwell("hash", "<i>keys", "--keys", "int", "--hash", "identity,xxh3", "-o", "hash.html");
-  await open(page, "hash.html");
-  assert.equal(await page.textContent("h1"), "Hashes on <i>keys");
-  assert.deepEqual(await page.locator(".card h2").allTextContents(), [
-    "xxh3pass",
-    "identityflagged",
-  ]);
-  assert.equal(await page.locator(".card figure").count(), 12);
-});
-
-test("the hash page marks the figures that caused a flag, and no others", async () => {
-  const pointers = Array.from({ length: 2000 }, (_, i) => 0x7f0000000000 + 64 * i);
-  writeFileSync(join(scratch, "pointers"), pointers.join("\n"));
-  const flags = ["--keys", "int", "--hash", "identity,xxh3", "--table", "chained"];
-  tickwell("hash", "pointers", ...flags, "-o", "chained.html");
-  await open(page, "chained.html");
-  const titles = await page.locator("th").allTextContents();
-  const marked = await page
-    .locator("td:has(mark)")
-    .evaluateAll((cells) => cells.map((cell) => cell.cellIndex));
-  assert.deepEqual(
-    marked.map((index) => titles[index]),
-    ["Low bits", "Hit probes", "Miss probes"],
-  );
-});
-
-test("dumps are found among other lines, and growth gives way to a whole dump", async () => {
-  const env = { ...process.env, TICKWELL_STATS: "growth,json" };
-  const stacks = Array.from({ length: 300 }, (_, i) => `f${i % 50};g${i} 1\n`);
-  writeFileSync(join(scratch, "some.folded"), stacks.join(""));
-  const lines = tryTickwell(["report", "some.folded"], env).stderr.trim().split("\n");
-  const { tables } = JSON.parse(lines.at(-1));
-  assert.ok(lines.length > 2);
-  lines[lines.length - 1] = JSON.stringify({ tables, version: 1, kind: "table-stats" });
-  const log = `start {\r\n${lines.map((line) => `[vm] ${line}`).join("\r\n")}\r\nend }\r\n`;
-  for (const runs of [1, 2]) {
-    writeFileSync(join(scratch, "vm.log"), log.repeat(runs));
-    tickwell("convert", "vm.log", "-o", `log${runs}.html`);
-    await open(page, `log${runs}.html`);
-    assert.equal(await page.locator(".card").count(), runs * tables.length);
-  }
-});
-
-test("a dump that is text or empty says how to get JSON", () => {
-  const env = { ...process.env, TICKWELL_STATS: "1" };
-  writeFileSync(join(scratch, "one.folded"), "f;g 1\n");
-  for (const dump of [tryTickwell(["report", "one.folded"], env).stderr, ""]) {
-    writeFileSync(join(scratch, "dump.txt"), dump);
-    const { status, stderr } = tryTickwell(["convert", "dump.txt", "-o", "dump.html"]);
-    assert.equal(status, 1);
-    assert.match(stderr, /dump.txt: .*TICKWELL_STATS=json/);
-  }
 });

@@ -46,13 +46,25 @@ export function randomTransform(profile, makeView, state, random) {
 
 export function randomState(profile, makeView, random) {
   const { below, pick } = random;
+  const groupings = page.groupingsOf(profile);
+  const labels = page.allLabels(profile).map((pair) => pair.join("="));
   const state = {
     ...page.firstState(profile),
-    tab: pick(["flame", "tree", "tree", "source"]),
+    tab: pick([
+      "flame",
+      "tree",
+      "functions",
+      "source",
+      ...(groupings.length > 0 ? ["groups"] : []),
+    ]),
+    grouping: pick(groupings) ?? "",
     inverted: pick([false, true]),
     interpreterFrames: pick([false, true]),
     threads: pick([[], [], ["worker"], ["main", "102"]]),
     range: pick([null, null, [below(40) / 1000, (50 + below(60)) / 1000], [0.03, Infinity]]),
+    labels: labels.length > 0 && below(4) === 0 ? [pick(labels)] : [],
+    threadStates: pick(profile.hasWaits ? [[], [], ["blocked"], ["running", "lock"]] : [[]]),
+    vmStates: pick(groupings.includes("vm-state") ? [[], [], [], ["GC"]] : [[]]),
   };
   for (let count = below(4); count > 0; count--) {
     const transform = randomTransform(profile, makeView, state, random);

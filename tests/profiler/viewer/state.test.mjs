@@ -41,6 +41,14 @@ test("a wrong part of a URL is named and left out", async () => {
     ["select=zzz0", /outside the profile/],
     ["weight=7", /outside the profile/],
     ["view=pie", /no view "pie"/],
+    ["thread=nosuch", /no thread "nosuch"/],
+    ["implementation=garbage", /no implementation "garbage"/],
+    ["range=-1,0.5", /cannot be negative/],
+    ["label=tenant%3Dnobody", /no label "tenant=nobody"/],
+    ["thread-state=asleep", /no thread state "asleep"/],
+    ["vm-state=warm", /no vm state "warm"/],
+    ["sort=name", /no column "name"/],
+    ["colour=red", /no such setting/],
   ]) {
     const { state, problems } = page.parseFragment(profile, `${part}&invert=1`);
     assert.match(problems.join(), message);
@@ -113,4 +121,12 @@ test("the radix sort agrees with a stable comparison sort", () => {
     [...page.sortedByKey(items, keys)],
     [...items].sort((a, b) => keys[b] - keys[a]),
   );
+});
+
+test("ranges and tiny amounts are written as a person would write them", () => {
+  assert.equal(page.formatRange([0.303444021, 0.416500201]), "0.303 – 0.417 s");
+  assert.equal(page.formatRange([1.00001234, 1.00005678]), "1.0000123 – 1.0000568 s");
+  assert.equal(page.formatRange([0.5, Infinity]), "From 0.5 s");
+  assert.equal(page.formatRange([-Infinity, 0.5]), "Until 0.5 s");
+  assert.deepEqual([page.formatTime(-1e-7), page.formatShare(-1e-7, 1)], ["0", "0.0%"]);
 });

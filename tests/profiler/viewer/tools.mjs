@@ -1,7 +1,7 @@
 // Runs the built programs for the viewer's tests and benchmark, in a scratch folder.
 
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -36,5 +36,17 @@ export function makeProfile(kind, seed = 0) {
   const name = `${kind}-${seed}.tw`;
   const program = join(built, "tests/profiler/viewer/make_profile");
   execFileSync(program, [kind, `${seed}`, name], runOptions);
+  return name;
+}
+
+/** Writes the page of a generated profile, and returns its name. */
+export function makePage(kind, seed = 0) {
+  const name = `${kind}-${seed}.html`;
+  tickwell("convert", makeProfile(kind, seed), "-o", name);
+  return name;
+}
+
+export function writeScratch(name, text) {
+  writeFileSync(join(scratch, name), text);
   return name;
 }

@@ -1,6 +1,7 @@
 // The command that prints the figures that the page shows.
 
 import { labelKeyOf } from "../analysis/groups";
+import { memo } from "../analysis/memo";
 import type { View } from "../analysis/view";
 import { FunctionKind, functionName, type Profile, resourceName } from "../data/profile";
 import { rangeText, type State, searchDrops } from "./state";
@@ -52,11 +53,11 @@ function spelling(profile: Profile, func: number): string {
 }
 
 /** Whether a report would shorten some name, or group some unnamed code. */
-function hasLongNames(profile: Profile): boolean {
-  return profile.functions.kind.some(
+const hasLongNames = memo((profile: Profile) =>
+  profile.functions.kind.some(
     (kind, func) => kind !== FunctionKind.Script && /[<(]|\+0x/.test(functionName(profile, func)),
-  );
-}
+  ),
+);
 
 function tabFlags(profile: Profile, state: State, view: View): string[] {
   const { tab, selection } = state;
@@ -89,9 +90,33 @@ export function commandLine(profile: Profile, state: State, view: View): string 
     .join(" ");
 }
 
-/** For a view that only marks its matches: the command that prints their share, or else null. */
-export function matchesCommandLine(profile: Profile, state: State): string | null {
-  const isMarked = state.search !== "" && state.tab !== "markers" && !searchDrops(profile, state);
-  if (!isMarked || profile.normalizes) return null;
-  return [...profile.command, ...viewFlags(profile, state, true)].map(quoted).join(" ");
+export interface Command {
+  /** Says what it prints, since no command prints a marker or a comparison's tree. */
+  caption: string;
+  line: string;
+}
+
+function captionOf({ isComparison }: Profile, { tab }: State): string {
+  if (tab === "markers") return "Samples of this range";
+  if (isComparison && tab !== "functions") return "Same samples, by function";
+  return tab === "chart" ? "Same calls, summed" : "Same figures";
+}
+
+/** One command, or two where the screen has figures that no single report holds. */
+export function commandsOf(profile: Profile, state: State, view: View): Command[] {
+  const line = commandLine(profile, state, view);
+  if (state.tab === "functions" && state.selection.length > 0 && !profile.isComparison) {
+    return [
+      { caption: "Callers and callees", line },
+      { caption: "All functions", line: commandLine(profile, { ...state, selection: [] }, view) },
+    ];
+  }
+  const commands = [{ caption: captionOf(profile, state), line }];
+  const marksMatches =
+    state.search !== "" && state.tab !== "markers" && !searchDrops(profile, state);
+  if (marksMatches && !profile.normalizes) {
+    const words = [...profile.command, ...viewFlags(profile, state, true)];
+    commands.push({ caption: "The matches", line: words.map(quoted).join(" ") });
+  }
+  return commands;
 }

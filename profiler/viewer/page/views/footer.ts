@@ -1,15 +1,9 @@
-// The command that prints what is on screen. Where no command can, its caption says what it prints.
+// The commands that print what is on screen.
 
-import { commandLine, matchesCommandLine } from "../state/command_line";
+import { type Command, commandsOf } from "../state/command_line";
 import type { Session } from "../state/session";
 import { button, el } from "../ui/dom";
 import { copyText } from "../ui/toast";
-
-function captionOf({ profile, state: { tab } }: Session): string {
-  if (tab === "markers") return "Samples of this range:";
-  if (profile.isComparison && tab !== "functions") return "Same samples, by function:";
-  return tab === "chart" ? "Same calls, summed:" : "Same figures:";
-}
 
 class CommandRow {
   private readonly caption = el("span");
@@ -21,26 +15,28 @@ class CommandRow {
   );
   readonly element = el("div", { class: "command" }, this.caption, this.code, this.copy);
 
-  show(caption: string, command: string): void {
-    this.caption.textContent = caption;
-    this.code.textContent = command;
-    this.code.title = command;
+  show({ caption, line }: Command): void {
+    this.caption.textContent = `${caption}:`;
+    this.code.textContent = line;
+    this.code.title = line;
   }
 }
 
 export class Footer {
-  private readonly main = new CommandRow();
-  private readonly matches = new CommandRow();
-  readonly element = el("footer", {}, this.main.element);
+  readonly element = el("footer");
+  /** A row is kept while it is needed, so that its button keeps the focus. */
+  private readonly rows: CommandRow[] = [];
 
   constructor(private readonly session: Session) {}
 
   render(): void {
     const { profile, state, view } = this.session;
-    const matches = matchesCommandLine(profile, state);
-    this.main.show(captionOf(this.session), commandLine(profile, state, view));
-    this.matches.show("The matches:", matches ?? "");
-    if (matches === null) this.matches.element.remove();
-    else if (!this.matches.element.isConnected) this.element.append(this.matches.element);
+    const commands = commandsOf(profile, state, view);
+    for (const row of this.rows.splice(commands.length)) row.element.remove();
+    for (const [index, command] of commands.entries()) {
+      this.rows[index] ??= new CommandRow();
+      this.rows[index].show(command);
+      if (!this.rows[index].element.parentNode) this.element.append(this.rows[index].element);
+    }
   }
 }
