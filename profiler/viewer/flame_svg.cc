@@ -74,15 +74,15 @@ class FlameWriter {
     AddCaveats();
     AddKey();
     return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="monospace" font-size="12" fill="#14181f" xml:space="preserve">
+        R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="monospace" font-size="12" fill="#14181f" xml:space="preserve">
 <rect width="100%" height="100%" fill="#fff"/>
 <text x="{2}" y="20" font-size="14" font-weight="bold">{3}</text>
 {4}<g transform="translate(0 {5})">
 {6}</g></svg>
-)",
+)svg",
         kGraphWidth + 2 * kMargin, top_ + rows_ * kRowHeight + 2 * kMargin,
-        kMargin, XmlText(FitToWidth(title, kGraphWidth / kTitleScale)), heading_,
-        top_ + kMargin, boxes_);
+        kMargin, XmlText(FitToWidth(title, kGraphWidth / kTitleScale)),
+        heading_, top_ + kMargin, boxes_);
   }
 
  private:
