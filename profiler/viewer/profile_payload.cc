@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 
 #include "profiler/formats/json_writer.h"
 #include "profiler/model/naming.h"
@@ -94,6 +93,14 @@ bool IsTimed(const Samples& samples) {
   return samples.times_ns.size() == samples.size();
 }
 
+double TicksOfType(const Samples& samples, size_t type) {
+  double ticks = 0;
+  for (size_t row = 0; row < samples.size(); ++row) {
+    if (samples.weights[type][row] != 0) ticks += samples.ticks[row];
+  }
+  return ticks;
+}
+
 void WriteThreads(const Profile& profile, const PageContent& content,
                   JsonWriter& json) {
   size_t row = 0;
@@ -111,8 +118,11 @@ void WriteThreads(const Profile& profile, const PageContent& content,
       json.Member("start", row);
       row += thread.samples.size();
       json.Member("end", row);
-      json.Member("ticks", std::accumulate(samples.ticks.begin(),
-                                           samples.ticks.end(), 0.0));
+      json.Array("ticks", [&] {
+        for (size_t type = 0; type < profile.weight_types.size(); ++type) {
+          json.Value(TicksOfType(samples, type));
+        }
+      });
       json.Array("weighs", [&] {
         for (size_t type = 0; type < profile.weight_types.size(); ++type) {
           json.Value(

@@ -30,6 +30,8 @@ class Maker {
 
   // Few functions of every kind, so that paths repeat and recur.
   void Random() {
+    profile_.weight_types = {{"wall", "nanoseconds"}};
+    profile_.recording.mode = "wall";
     const FunctionId builtin = profile_.functions.Intern(
         {.name = profile_.strings.Intern("H"),
          .kind = FunctionKind::kBuiltin,

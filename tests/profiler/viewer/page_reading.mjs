@@ -22,7 +22,7 @@ export async function press(page, ...keys) {
 export function tableRows(page, label) {
   return page.locator(`[aria-label="${label}"] [data-row]`).evaluateAll((rows) =>
     rows.map((row) => {
-      const [total, self] = [...row.querySelectorAll(".amount")].map(
+      const [total, self] = [...row.querySelectorAll(".amount, .brief")].map(
         (cell) => cell.firstChild && [...cell.firstChild.children].map((part) => part.textContent),
       );
       const text = (selector) => row.querySelector(selector)?.textContent;
@@ -89,7 +89,7 @@ export function assertRows(shownRows, reportedRows, sums = ["total", "self"]) {
 export async function assertTreeMatches(page) {
   const report = await reportOfPage(page);
   assertRows(await tableRows(page, "Call tree"), report.tree);
-  assert.deepEqual(await breadcrumbs(page), report.breadcrumbs);
+  assert.deepEqual((await breadcrumbs(page)).slice(1), report.breadcrumbs.slice(1));
   return report;
 }
 

@@ -58,7 +58,7 @@ test("arrows move through the flame graph", async () => {
 
 test("losses are shown, and a marker has a tooltip and gives a range", async () => {
   await openProfile("app");
-  assert.match(await page.textContent(".notices"), /a ring was full: 17/);
+  assert.match(await page.textContent(".notices"), /Lost 17 ring_full/);
   const { x, y, width } = await page.locator(".track canvas").first().boundingBox();
   await page.mouse.move(x + 0.15 * width, y + 3);
   assert.match(await page.textContent(".tooltip"), /request.*GET \/.*250 ms/);

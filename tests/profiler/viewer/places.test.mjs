@@ -6,7 +6,7 @@ import { breadcrumbs, nameIn, press, rowTexts, selectedName } from "./page_readi
 import { open, reload, settle, sharedTab } from "./tab.mjs";
 import { makePage, tickwell, writeScratch } from "./tools.mjs";
 
-const page = await sharedTab();
+const page = await sharedTab({ width: 1280, height: 1000 });
 const service = makePage("service");
 const chain = Array.from({ length: 80 }, (_, i) => `level${i}`).join(";");
 const leaves = Array.from({ length: 300 }, (_, i) => `main;leaf${i} ${400 - i}\n`);
@@ -19,7 +19,7 @@ const pills = () => page.locator(".pill").allTextContents();
 
 test("each view keeps its place across another tab and a reload", async () => {
   await open(page, "long.html");
-  const places = { 1: 500, 2: 1100, 3: 2200 };
+  const places = { 1: 400, 2: 1100, 3: 2200 };
   const assertPlaces = async () => {
     for (const [key, top] of Object.entries(places)) {
       await press(page, key);
@@ -46,6 +46,7 @@ test("the order of functions and the open nodes survive a reload", async () => {
   assert.match(tree[2], /leaf0$/);
   await reload(page);
   assert.deepEqual(await rowTexts(page, "Call tree"), tree);
+  assert.equal(await selectedName(page), "level0");
   await press(page, "3");
   assert.deepEqual(await rowTexts(page, "Functions"), functions);
 });

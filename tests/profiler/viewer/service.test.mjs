@@ -93,7 +93,7 @@ test("a range holds the part of a wait that lies in it", async () => {
   assert.equal((await reportOfPage(page)).total, 7e6);
   assert.deepEqual(await rowTexts(page, "Threads"), [
     "worker · 100 7.00 ms",
-    "worker · 101 7.00 ms",
+    "worker · 101 6.00 ms", // It was running, and six of its ticks fall in the range.
     "8 idle threads 56.0 ms Count them",
   ]);
 });
@@ -133,6 +133,7 @@ test("the chart has a range's calls in order, and zooms to one", async () => {
 
 test("idle threads share a row, which lists them and leaves them out", async () => {
   await open(page, service);
+  assert.deepEqual(await breadcrumbs(page), ['Complete "10 threads"']);
   await page.getByText("Leave them out").click();
   assert.equal((await reportOfPage(page)).total, 2e9);
   await page.getByText("8 idle threads").click();
@@ -157,6 +158,7 @@ test("the chooser names each sample type in words, and changes what is weighed",
     "Bytes still in use",
   ]);
   await page.selectOption("select", "lock");
+  assert.ok((await page.locator(".chip").allTextContents()).includes("1 sample"));
   assert.equal((await assertTreeMatches(page)).total, 30e6);
   assert.deepEqual(await rowTexts(page, "Threads"), ["worker · 100 30.0 ms", "worker · 101 0"]);
   await page.selectOption("select", "alloc_space");

@@ -24,6 +24,9 @@ function findObstacles() {
     const room = name.closest(".scroller").getBoundingClientRect().right - left;
     if (room < Math.min(width, 150)) obstacles.push(`${name.textContent} has ${room} pixels`);
   }
+  for (const cell of document.querySelectorAll(".panel [data-row] > :not(.text, .label)")) {
+    if (cell.scrollWidth > cell.clientWidth) obstacles.push(`${cell.textContent} is cut`);
+  }
   return obstacles;
 }
 

@@ -12,6 +12,7 @@ export async function sharedTab(viewport = DESKTOP) {
   after(() => browser.close());
   const page = await browser.newPage({ viewport });
   page.problems = [];
+  page.setDefaultTimeout(15_000);
   page.on("console", (message) => page.problems.push(`${message.type()}: ${message.text()}`));
   page.on("pageerror", (error) => page.problems.push(error.stack));
   page.on("request", (request) => {

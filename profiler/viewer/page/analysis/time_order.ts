@@ -69,12 +69,13 @@ export function callsInTimeOrder(
   };
 
   const { rows, endOf, lengthOf } = stretchesOf(profile, view, track);
+  const periodNs = profile.recordings.at(track.parts[0].isBefore ? 0 : -1)?.periodNs || Infinity;
   let lastLength = 0;
   for (const row of rows) {
     const length = lengthOf(row);
     let start = Math.max(endOf(row) - length, span[0] * 1e9);
-    // Ticks never come exactly on time, so a gap of under half a sample is none.
-    if (start - now > Math.min(length, lastLength) / 2) closeTo(0);
+    // Ticks never come exactly on time, so a gap of under half a tick is none.
+    if (start - now > Math.min(length, lastLength, periodNs) / 2) closeTo(0);
     else start = now;
     lastLength = length;
 

@@ -79,7 +79,8 @@ export interface Thread {
   isIdle: boolean;
   /** For each weight type, whether some sample of it has weight. */
   weighs: boolean[];
-  ticks: number;
+  /** For each weight type, the ticks of those samples. */
+  ticks: number[];
   markers: Marker[];
 }
 

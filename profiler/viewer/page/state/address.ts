@@ -1,6 +1,8 @@
 // Writes the URL's fragment. Browsers refuse frequent writes, so those that only replace the
 // current history entry, as while dragging or typing, are spaced out.
 
+import { keepPlace } from "../ui/places";
+
 const MIN_INTERVAL_MS = 350;
 
 export class Address {
@@ -12,10 +14,9 @@ export class Address {
       this.pending = null;
       onNavigate(this.fragment);
     });
-    // A reload must find the last change.
-    addEventListener("beforeunload", () => {
-      this.flush();
-    });
+    // A reload goes to the URL as it was when the user asked, so the last change may be missing.
+    this.pending = keepPlace("fragment", () => this.pending) ?? null;
+    this.flush();
   }
 
   get fragment(): string {

@@ -8,8 +8,8 @@ function load(): Record<string, unknown> {
   addEventListener("pagehide", save);
   const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
   try {
-    const { url, places } = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}");
-    return navigation?.type === "reload" && url === location.href ? places : {};
+    const { path, places } = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}");
+    return navigation?.type === "reload" && path === location.pathname ? places : {};
   } catch {
     return {}; // The browser forbids storage, as in a sandboxed frame.
   }
@@ -18,7 +18,7 @@ function load(): Record<string, unknown> {
 function save(): void {
   const places = Object.fromEntries([...keepers].map(([name, current]) => [name, current()]));
   try {
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ url: location.href, places }));
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ path: location.pathname, places }));
   } catch {
     // Without storage, a reload starts from the URL alone.
   }

@@ -16,10 +16,10 @@ const TIGHT_BELOW = 700;
 /** By kind of column: its usual width, and its tight one. */
 const WIDTHS = {
   line: [64, 44],
-  number: [92, 72],
-  change: [148, 116],
-  amount: [152, 120],
-  brief: [152, 56],
+  number: [92, 80],
+  change: [160, 136],
+  amount: [152, 126],
+  brief: [152, 62],
   label: [180, 130],
   text: [0, 0],
 };
@@ -33,8 +33,8 @@ export interface Column {
   /** Sets the width and alignment; "text" takes the width that is left. */
   kind: keyof typeof WIDTHS;
   cell(row: number): Child;
-  /** It follows from the others, so a table with no room for all its figures leaves it out. */
-  isDerived?: boolean;
+  /** A table with no room for all its figures leaves it out. */
+  isMinor?: boolean;
   sort?: { isActive: boolean; activate(): void };
 }
 
@@ -133,7 +133,7 @@ export class Table {
     const room = element.clientWidth - columns.reduce((sum, { kind }) => sum + widthOf(kind), 0);
     const isStacked = room < MIN_TEXT_WIDTH && columns.length > 1 && !this.options.neverStacks;
     const hadFocus = this.head.contains(document.activeElement);
-    this.shownColumns = columns.filter(({ isDerived }) => room >= 0 || !isDerived);
+    this.shownColumns = columns.filter(({ isMinor }) => room >= 0 || !isMinor);
     setChildren(this.head, this.shownColumns.map(makeHeader));
     if (hadFocus) element.focus();
     for (const kind in WIDTHS) element.style.setProperty(`--${kind}-width`, `${widthOf(kind)}px`);

@@ -103,7 +103,7 @@ export function measureColumn(
     title: measure.title,
     kind: measure.kind,
     cell,
-    isDerived: measure.key.endsWith("after"),
+    isMinor: measure.kind === "number",
   };
 }
 

@@ -16,14 +16,14 @@ const MAX_SUGGESTED_LABELS = 3;
 /** The filters that left samples out of the page, or of the file that it was made from, or "". */
 export function keptText({ recordings }: Profile): string {
   const flags = new Set(recordings.flatMap(({ filters }) => filters));
-  return [...flags].map((flag) => flag.replace(/^--(label )?/, "")).join(", ");
+  return [...flags].map((flag) => flag.replace(/^--label /, "")).join(", ");
 }
 
-function firstBreadcrumb({ profile, state }: Session): string {
+function firstBreadcrumb({ profile, state, tracks }: Session): string {
   if (keptText(profile) !== "") return `Only ${keptText(profile)}`;
-  const threads = profile.threads.filter(
-    (thread) => !thread.isBefore && isChosen(thread, state.threads),
-  );
+  const threads = tracks
+    .map(({ parts }) => parts[0])
+    .filter((thread) => !thread.isBefore && isChosen(thread, state.threads));
   const hasOneName = threads.length > 0 && threads.every(({ name }) => name === threads[0].name);
   return `Complete "${hasOneName ? threads[0].name : `${threads.length} threads`}"`;
 }

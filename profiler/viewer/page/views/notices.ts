@@ -48,6 +48,6 @@ export class Notices {
   }
 
   private showDetails(): void {
-    showRecordingDetails(this.session.profile, this.all());
+    showRecordingDetails(this.session.profile, this.session.state.weight, this.all());
   }
 }

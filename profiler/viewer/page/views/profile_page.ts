@@ -4,7 +4,7 @@ import type { Profile } from "../data/profile";
 import { Session } from "../state/session";
 import type { Tab } from "../state/state";
 import { button, el, setChildren } from "../ui/dom";
-import { pageHeader } from "../ui/page_header";
+import { pageHeader, showChips } from "../ui/page_header";
 import { keepPlace } from "../ui/places";
 import { restoreScrollPlaces, type ScrollPlaces, scrollPlacesOf } from "../ui/scroller";
 import { onThemeChange } from "../ui/theme";
@@ -76,7 +76,8 @@ export class ProfilePage {
       subject: () => panel().subject?.() ?? session.selectedFunction,
       showMenu: () => showActions(session, panel().menuPoint(), targets.subject()),
     };
-    const header = pageHeader(session.profile.title, recordingChips(session.profile), [
+    const chips = () => recordingChips(session.profile, session.state.weight);
+    const header = pageHeader(session.profile.title, chips(), [
       this.toolbar.weightChooser(),
       this.timeline.toggle,
       this.notices.detailsButton,
@@ -99,6 +100,7 @@ export class ProfilePage {
     ]);
     listenForKeys(session, targets);
     session.onChange(() => this.render());
+    session.onChange(() => showChips(header, chips()));
     onThemeChange(() => this.render());
     this.render();
     this.focusPanel();

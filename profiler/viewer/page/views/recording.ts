@@ -20,19 +20,19 @@ function sidePrefix(profile: Profile, side: number): string {
   return profile.isComparison ? ["before: ", "after: "][side] : "";
 }
 
-function tickCount({ threads }: Profile, isBefore: boolean): number {
+function tickCount({ threads }: Profile, weightType: number, isBefore: boolean): number {
   return threads.reduce(
-    (sum, thread) => sum + (thread.isBefore === isBefore ? thread.ticks : 0),
+    (sum, thread) => sum + (thread.isBefore === isBefore ? thread.ticks[weightType] : 0),
     0,
   );
 }
 
-function sampleCounts(profile: Profile): string {
-  const before = profile.isComparison ? `${formatNumber(tickCount(profile, true))} → ` : "";
-  return before + plural(tickCount(profile, false), "sample");
+function sampleCounts(profile: Profile, weightType: number): string {
+  const [before, after] = [true, false].map((side) => tickCount(profile, weightType, side));
+  return (profile.isComparison ? `${formatNumber(before)} → ` : "") + plural(after, "sample");
 }
 
-export function recordingChips(profile: Profile): string[] {
+export function recordingChips(profile: Profile, weightType: number): string[] {
   const distinct = (text: (recording: Recording) => string) =>
     [...new Set(profile.recordings.map(text))].filter(Boolean).join(" → ");
   const counters = profile.recordings.flatMap((recording) => recording.counters);
@@ -41,7 +41,7 @@ export function recordingChips(profile: Profile): string[] {
     distinct(({ engine }) => engine && `${engine} engine`),
     distinct(({ periodNs }) => rate(periodNs)),
     distinct(({ durationNs }) => (durationNs === 0 ? "" : formatTime(durationNs))),
-    sampleCounts(profile),
+    sampleCounts(profile, weightType),
     // Other programs' files do not say what they lost.
     !hasLosses && profile.recordings.every(({ engine }) => engine !== "") ? "none lost" : "",
   ];
@@ -85,7 +85,11 @@ function recordingFacts(recording: Recording): Child[] {
   ];
 }
 
-export function showRecordingDetails(profile: Profile, notices: string[]): void {
+export function showRecordingDetails(
+  profile: Profile,
+  weightType: number,
+  notices: string[],
+): void {
   const sections = profile.recordings.flatMap((recording, side) => [
     el("h3", {}, sidePrefix(profile, side) + (recording.title || profile.title)),
     ...recordingFacts(recording),
@@ -95,7 +99,7 @@ export function showRecordingDetails(profile: Profile, notices: string[]): void 
     notices.length > 0 &&
       el("ul", { class: "warnings" }, ...notices.map((text) => el("li", {}, text))),
     facts([
-      ["Samples", sampleCounts(profile)],
+      ["Samples", sampleCounts(profile, weightType)],
       ["Holds only samples with", keptText(profile)],
     ]),
     ...sections,
