@@ -10,6 +10,8 @@ import { scratch, workspace } from "./tools.mjs";
 /** Loads the packages that `npm ci` installs in profiler/viewer. */
 export const requireTool = createRequire(join(workspace, "profiler/viewer/package.json"));
 
+export const isFirefox = process.env.FIREFOX !== undefined;
+
 export function findChromium() {
   const candidates = process.env.PATH.split(":").map((folder) => join(folder, "chromium"));
   return process.env.CHROMIUM ?? candidates.find(existsSync);
@@ -26,10 +28,13 @@ export function launchChromium() {
 }
 
 export function launchBrowser() {
-  const executablePath = process.env.FIREFOX;
-  if (executablePath === undefined) return launchChromium();
-  // This channel drives an ordinary Firefox, through WebDriver BiDi.
-  return requireTool("playwright-core").firefox.launch({ channel: "moz-firefox", executablePath });
+  if (!isFirefox) return launchChromium();
+  return requireTool("playwright-core").firefox.launch({
+    channel: "moz-firefox", // Drives an ordinary Firefox, through WebDriver BiDi.
+    executablePath: process.env.FIREFOX,
+    // Prefers dark pages. This driver ignores a tab's `colorScheme`.
+    firefoxUserPrefs: { "layout.css.prefers-color-scheme.content-override": 0 },
+  });
 }
 
 export function fileUrl(name) {

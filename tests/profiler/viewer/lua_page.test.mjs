@@ -10,13 +10,14 @@ import {
   assertTreeMatches,
   breadcrumbs,
   flameLabels,
+  nameIn,
   press,
   reportOfPage,
   selectedName,
   shownCommand,
   tableRows,
 } from "./page_reading.mjs";
-import { open, reload, sharedTab } from "./tab.mjs";
+import { doubleClick, open, reload, sharedTab } from "./tab.mjs";
 import { scratch, tickwell } from "./tools.mjs";
 
 copyFileSync(new URL("app.lua", import.meta.url), join(scratch, "app.lua"));
@@ -34,7 +35,7 @@ const page = await sharedTab({ width: 1200, height: 3000 });
 /** Selects the function's heaviest node, and shows it in the call tree. */
 async function selectInTree(name) {
   await press(page, "3");
-  await page.locator('[aria-label="Functions"] .name').getByText(name, { exact: true }).click();
+  await nameIn(page, "Functions", name).click();
   await press(page, "2");
   assert.equal(await selectedName(page), name);
 }
@@ -59,7 +60,7 @@ test("the flame graph has tooltips and zooms, and the zoom survives a reload", a
   assertAmount(tooltip.slice(2), functionNamed("sort_numbers"), "self");
 
   assert.ok((await names()).includes("fib"));
-  await page.mouse.dblclick(box.x, box.y);
+  await doubleClick(page, box.x, box.y);
   const zoomed = await names();
   assert.ok(zoomed.includes("compare") && !zoomed.includes("fib"), `${zoomed}`);
   await reload(page);
@@ -170,7 +171,8 @@ test("the function table, callers and callees match the report", async () => {
   assertRows(await tableRows(page, "Functions"), functions);
   assertRows(await tableRows(page, "Callers"), callers, ["total"]);
   assertRows(await tableRows(page, "Callees"), callees, ["total"]);
-  await page.locator('[aria-label="Callers"] .name').getByText("render_children").dblclick();
+  const caller = await nameIn(page, "Callers", "render_children").boundingBox();
+  await doubleClick(page, caller.x + 5, caller.y + 5);
   assert.equal(await selectedName(page), "render_children");
 });
 

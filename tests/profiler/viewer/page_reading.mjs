@@ -18,6 +18,12 @@ export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
 
+/** `end` is "From" or "To". */
+export async function typeTime(page, end, seconds) {
+  await page.getByLabel(`${end}, in seconds`).focus();
+  await press(page, "Control+a", ...seconds, "Enter");
+}
+
 /** Each amount is its time and its share, or null if the cell is blank. */
 export function tableRows(page, label) {
   return page.locator(`[aria-label="${label}"] [data-row]`).evaluateAll((rows) =>

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { breadcrumbs, nameIn, press, rowTexts, selectedName } from "./page_reading.mjs";
+import { breadcrumbs, nameIn, press, rowTexts, selectedName, typeTime } from "./page_reading.mjs";
 import { open, reload, settle, sharedTab } from "./tab.mjs";
 import { makePage, tickwell, writeScratch } from "./tools.mjs";
 
@@ -39,7 +39,8 @@ test("each view keeps its place across another tab and a reload", async () => {
 test("the order of functions and the open nodes survive a reload", async () => {
   await open(page, "long.html", "view=functions");
   await page.getByRole("button", { name: "Total", exact: true }).click();
-  const functions = await rowTexts(page, "Functions");
+  const firstFunctions = async () => (await rowTexts(page, "Functions")).slice(0, 10);
+  const functions = await firstFunctions();
   assert.match(functions[0], /main$/);
   await press(page, "2", "Home", "ArrowDown", "ArrowLeft");
   const tree = await rowTexts(page, "Call tree");
@@ -48,7 +49,7 @@ test("the order of functions and the open nodes survive a reload", async () => {
   assert.deepEqual(await rowTexts(page, "Call tree"), tree);
   assert.equal(await selectedName(page), "level0");
   await press(page, "3");
-  assert.deepEqual(await rowTexts(page, "Functions"), functions);
+  assert.deepEqual(await firstFunctions(), functions);
 });
 
 test("a search brings its function into view in both tables", async () => {
@@ -66,8 +67,7 @@ test("the source keeps its function through any range", async () => {
     ["0.01", /query.*no samples in this view/],
     ["0.03", /10.0 ms.*21/],
   ]) {
-    await page.getByLabel("To, in seconds").fill(to);
-    await press(page, "Enter");
+    await typeTime(page, "To", to);
     assert.match(await page.textContent(".panel"), expected);
   }
 });

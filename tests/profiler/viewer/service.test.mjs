@@ -15,8 +15,9 @@ import {
   shownCommands,
   showTab,
   tableRows,
+  typeTime,
 } from "./page_reading.mjs";
-import { open, sharedTab } from "./tab.mjs";
+import { doubleClick, open, sharedTab } from "./tab.mjs";
 import { makePage, shell, tickwell, writeScratch } from "./tools.mjs";
 
 writeScratch("service.py", Array.from({ length: 30 }, (_, i) => `step_${i + 1}()\n`).join(""));
@@ -26,9 +27,8 @@ const GROUPS = "Labels and states";
 const pills = () => page.locator(".pill").allTextContents();
 
 async function typeRange(from, to) {
-  await page.getByLabel("From, in seconds").fill(from);
-  await page.getByLabel("To, in seconds").fill(to);
-  await press(page, "Enter");
+  await typeTime(page, "From", from);
+  await typeTime(page, "To", to);
 }
 
 test("time is given by label, and a value filters every view", async () => {
@@ -126,7 +126,7 @@ test("the chart has a range's calls in order, and zooms to one", async () => {
     calls.slice(0, 3).map(({ text }) => text),
     ["parse  twice", "query", "render_acme"],
   );
-  await page.mouse.dblclick(calls[1].x, y);
+  await doubleClick(page, calls[1].x, y);
   assert.equal(await selectedName(page), "query");
   assert.deepEqual(await pills(), ["Threads: worker · 100", "0.02 – 0.065 s"]);
 });

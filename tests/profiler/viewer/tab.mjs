@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, afterEach } from "node:test";
-import { fileUrl, launchBrowser } from "./browser.mjs";
+import { fileUrl, isFirefox, launchBrowser } from "./browser.mjs";
 
 export const DESKTOP = { width: 1280, height: 800 };
 
@@ -10,7 +10,7 @@ export const DESKTOP = { width: 1280, height: 800 };
 export async function sharedTab(viewport = DESKTOP) {
   const browser = await launchBrowser();
   after(() => browser.close());
-  const page = await browser.newPage({ viewport });
+  const page = await browser.newPage({ viewport, colorScheme: "dark" });
   page.problems = [];
   page.setDefaultTimeout(15_000);
   page.on("console", (message) => page.problems.push(`${message.type()}: ${message.text()}`));
@@ -44,4 +44,19 @@ export async function open(page, name, fragment = "") {
 export async function reload(page) {
   await page.reload();
   await waitUntilShown(page);
+}
+
+export async function doubleClick(page, x, y) {
+  if (!isFirefox) return page.mouse.dblclick(x, y);
+  // Firefox's driver makes every click a first one, so the page is sent the second's events.
+  await page.mouse.click(x, y);
+  await page.evaluate(
+    ([clientX, clientY]) => {
+      for (const type of ["mousedown", "dblclick"]) {
+        const event = new MouseEvent(type, { bubbles: true, detail: 2, clientX, clientY });
+        document.elementFromPoint(clientX, clientY).dispatchEvent(event);
+      }
+    },
+    [x, y],
+  );
 }
