@@ -8,6 +8,7 @@
 #include "profiler/analysis/thread_states.h"
 #include "profiler/analysis/transform_url.h"
 #include "profiler/model/naming.h"
+#include "profiler/viewer/compared_types.h"
 #include "profiler/viewer/profile_payload.h"
 
 namespace tickwell {
@@ -134,18 +135,30 @@ Result<std::string> ProfilePage(Profile profile, const PageOptions& options) {
 Result<std::string> ComparisonPage(AlignedProfiles aligned,
                                    const PageOptions& options,
                                    const std::string& sample_type,
-                                   bool normalizes) {
+                                   bool normalizes,
+                                   std::vector<AlignedProfiles> other_types) {
+  auto variance_columns = JoinTypes(aligned, std::move(other_types));
   PageContent content = {
       .title = fmt::format("{}", fmt::join(options.inputs, " → ")),
       .command = CommandWords("diff", options),
       .recordings = {aligned.before_recording},
       .threads_before = aligned.before_thread_count,
       .normalizes = normalizes,
+      .variance_columns = std::move(variance_columns),
       .warnings = aligned.warnings};
+  if (RecordedFilters(aligned.before_recording) !=
+      RecordedFilters(aligned.profile.recording)) {
+    content.warnings.emplace_back(
+        "the sides were saved with different filters, which Details lists");
+  }
   // Of several, the page names the one that it shows.
-  if (!sample_type.empty() && aligned.profile.weight_types.size() == 1) {
+  if (!sample_type.empty() && content.variance_columns.size() == 1) {
     content.command.push_back("--sample-type=" + sample_type);
   }
+  for (const LabelFilter& label : options.view.labels)
+    RecordFilter("label", label.key + "=" + label.value, content.recordings[0]);
+  for (const std::string& state : options.view.vm_states)
+    RecordFilter("vm-state", state, content.recordings[0]);
   if (normalizes) content.command.emplace_back("--normalize");
   return WritePage(aligned.profile, options, std::move(content));
 }

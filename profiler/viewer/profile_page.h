@@ -29,9 +29,10 @@ std::string ProfileTitle(const Profile& profile, const PageOptions& options);
 // not have.
 Result<std::string> ProfilePage(Profile profile, const PageOptions& options);
 // `sample_type` is what the two profiles were loaded with, if anything.
-Result<std::string> ComparisonPage(AlignedProfiles aligned,
-                                   const PageOptions& options,
-                                   const std::string& sample_type,
-                                   bool normalizes);
+// `other_types` is what AlignOtherTypes made of them.
+Result<std::string> ComparisonPage(
+    AlignedProfiles aligned, const PageOptions& options,
+    const std::string& sample_type, bool normalizes,
+    std::vector<AlignedProfiles> other_types = {});
 
 }  // namespace tickwell

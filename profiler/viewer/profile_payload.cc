@@ -182,6 +182,7 @@ std::string HeaderJson(const Profile& profile, const PageContent& content) {
     });
     json.Array("labelSets",
                [&] { WriteLabelSets(profile, content.used, json); });
+    json.Column("varianceColumns", content.variance_columns, std::identity());
     json.Member("normalizes", content.normalizes);
     json.Column("warnings", content.warnings, std::identity());
     json.Array("threads", [&] { WriteThreads(profile, content, json); });

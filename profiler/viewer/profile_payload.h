@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct PageContent {
   // In a comparison, this many threads come from the first profile.
   size_t threads_before = 0;
   bool normalizes = false;
+  // In a comparison, what JoinTypes returned.
+  std::vector<std::optional<size_t>> variance_columns;
   std::vector<std::string> warnings;  // About the comparison itself.
   // Functions from this index on were not read from a file.
   size_t file_function_count = 0;

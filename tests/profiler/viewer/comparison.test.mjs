@@ -75,3 +75,11 @@ test("a comparison of allocations says what it weighs", async () => {
   assert.match((await rowTexts(page, "Functions"))[0], /\+1.00 MiB/);
   assert.match(await shownCommand(page), /^tickwell diff heap-1.tw heap-3.tw /);
 });
+
+test("sides that were saved with different filters do not pass for a change", async () => {
+  tickwell("convert", makeProfile("app"), "--thread", "main", "-o", "main.tw");
+  await openComparison([makeProfile("app"), "main.tw"]);
+  assert.match(await page.textContent(".notices"), /saved with different filters/);
+  await page.getByRole("button", { name: "Details" }).click();
+  assert.match(await page.textContent("dialog"), /after: .*--thread main/);
+});

@@ -1,5 +1,5 @@
 // How an amount differs between the two profiles of a comparison. Noise is judged as in
-// profiler/analysis/diff.cc, which gives the reasons.
+// profiler/analysis/sampling_noise.cc, which gives the reasons.
 
 import type { CallTree } from "./call_tree";
 import type { Amount } from "./sums";
@@ -15,29 +15,38 @@ export interface Change {
 
 export type Judge = (amount: Amount) => Change;
 
-/** The mean weight of a sample. */
-function period(weight: number, ticks: number, ifUnknown: number): number {
-  return weight === 0 || ticks === 0 ? ifUnknown : Math.abs(weight) / ticks;
-}
-
 /** Subtracting leaves a rounding error where one profile has it all. */
-export function weightAfter({ weight, weightBefore, ticks, ticksBefore }: Amount): number {
-  return ticks === ticksBefore && ticks > 0 ? 0 : weight - weightBefore;
+export function weightAfter({ weight, weightBefore }: Amount): number {
+  return Math.abs(weight - weightBefore) <= 1e-12 * Math.abs(weight) ? 0 : weight - weightBefore;
 }
 
-export function judgeOf(tree: CallTree): Judge {
-  const whole = tree.total.get(ROOT);
-  const knownAfter = period(weightAfter(whole), whole.ticks - whole.ticksBefore, 0);
-  const periodBefore = period(whole.weightBefore, whole.ticksBefore, knownAfter);
-  const periodAfter = knownAfter || periodBefore;
+/** Before and after: the variance that each unit of weight brings, or null without samples. */
+function periodsOf(amount: Amount, hasVariances: boolean): (number | null)[] {
+  const period = (weight: number, ticks: number, variance: number) => {
+    if (weight === 0) return null;
+    if (hasVariances) return Math.max(0, variance) / Math.abs(weight);
+    return ticks === 0 ? null : Math.abs(weight) / ticks;
+  };
+  const { ticks, variance, weightBefore, ticksBefore, varianceBefore } = amount;
+  return [
+    period(weightBefore, ticksBefore, varianceBefore),
+    period(weightAfter(amount), ticks - ticksBefore, variance - varianceBefore),
+  ];
+}
+
+export function judgeOf(tree: CallTree, hasVariances: boolean): Judge {
+  const [wholeBefore, wholeAfter] = periodsOf(tree.total.get(ROOT), hasVariances);
+  const usualBefore = wholeBefore ?? wholeAfter ?? 0;
+  const usualAfter = wholeAfter ?? usualBefore;
   const functionCount = Math.max(1, new Set(tree.func.subarray(1, tree.size)).size);
   const deviations = Math.max(3, Math.sqrt(2 * Math.log(20 * functionCount)));
 
   return (amount) => {
     const [before, after] = [amount.weightBefore, weightAfter(amount)];
+    const [periodBefore, periodAfter] = periodsOf(amount, hasVariances);
     const variance =
-      Math.abs(before) * period(after, amount.ticks - amount.ticksBefore, periodAfter) +
-      Math.abs(after) * period(before, amount.ticksBefore, periodBefore);
+      Math.abs(before) * (periodAfter ?? usualAfter) +
+      Math.abs(after) * (periodBefore ?? usualBefore);
     // Scaling leaves a rounding error where nothing has changed.
     const delta = Math.abs(after - before) <= 1e-12 * Math.abs(before) ? 0 : after - before;
     return { before, after, delta, isNoise: Math.abs(delta) <= deviations * Math.sqrt(variance) };

@@ -1,7 +1,7 @@
 // Chooses samples by thread, time, label and state, by the same rules as the command's flags.
 // A choice is a column of weights, in which a row that is left out weighs nothing.
 
-import type { Profile, Thread } from "../data/profile";
+import { type Profile, type Thread, variancesOf } from "../data/profile";
 import { waitsInState } from "../data/waits";
 import { Sums } from "./sums";
 
@@ -99,6 +99,7 @@ export function sumSamples(
   keyCount: number,
 ): Sums {
   const whole = profile.samples.weights[weightType];
+  const variances = variancesOf(profile, weightType);
   const sums = new Sums(keyCount);
   for (const { start, end, isBefore } of threads) {
     for (let row = start; row < end; row++) {
@@ -110,6 +111,10 @@ export function sumSamples(
       }
       sums.addSample(keys[row], weights[row], ticks);
       if (isBefore) sums.partBefore().addSample(keys[row], weights[row], ticks);
+      if (variances === null) continue;
+      const variance = (variances[row] * weights[row]) / whole[row];
+      sums.addVariance(keys[row], variance);
+      if (isBefore) sums.partBefore().addVariance(keys[row], variance);
     }
   }
   return sums;

@@ -4,17 +4,21 @@ export interface Amount {
   /** In a comparison, of both profiles together. */
   weight: number;
   ticks: number;
+  /** 0 unless the samples have variances of their own. */
+  variance: number;
   /** The first profile's part of the above; 0 outside a comparison. */
   weightBefore: number;
   ticksBefore: number;
+  varianceBefore: number;
 }
 
 /** An Amount for each row of some table. */
 export class Sums {
   /** A weight and its ticks lie side by side, so that adding them touches one cache line. */
   private pairs: Float64Array;
-  /** Made on first use, which comes only in a comparison. */
+  /** These two are made on first use, which comes only in a comparison. */
   private before: Sums | null = null;
+  private variances: Float64Array | null = null;
 
   constructor(private rows: number) {
     this.pairs = new Float64Array(2 * rows);
@@ -23,6 +27,11 @@ export class Sums {
   addSample(row: number, weight: number, ticks: number): void {
     this.pairs[2 * row] += weight;
     this.pairs[2 * row + 1] += ticks;
+  }
+
+  addVariance(row: number, variance: number): void {
+    this.variances ??= new Float64Array(this.rows);
+    this.variances[row] += variance;
   }
 
   /** The first profile's part. Samples that are added to it must also be added to the whole. */
@@ -34,6 +43,7 @@ export class Sums {
   add(row: number, source: Sums, sourceRow: number): void {
     this.pairs[2 * row] += source.pairs[2 * sourceRow];
     this.pairs[2 * row + 1] += source.pairs[2 * sourceRow + 1];
+    if (source.variances !== null) this.addVariance(row, source.variances[sourceRow]);
     if (source.before !== null) this.partBefore().add(row, source.before, sourceRow);
   }
 
@@ -49,8 +59,10 @@ export class Sums {
     return {
       weight: this.pairs[2 * row],
       ticks: this.pairs[2 * row + 1],
+      variance: this.variances?.[row] ?? 0,
       weightBefore: this.before?.pairs[2 * row] ?? 0,
       ticksBefore: this.before?.pairs[2 * row + 1] ?? 0,
+      varianceBefore: this.before?.variances?.[row] ?? 0,
     };
   }
 
@@ -84,6 +96,10 @@ export class Sums {
       const growth = part.weight(row) * (factor - 1);
       part.addSample(row, growth, 0);
       this.addSample(row, growth, 0);
+      if (part.variances === null) continue;
+      const varianceGrowth = part.variances[row] * (factor ** 2 - 1);
+      part.addVariance(row, varianceGrowth);
+      this.addVariance(row, varianceGrowth);
     }
   }
 
@@ -93,6 +109,11 @@ export class Sums {
     this.rows = 2 * rows;
     this.pairs = new Float64Array(2 * this.rows);
     this.pairs.set(old);
+    if (this.variances !== null) {
+      const variances = new Float64Array(this.rows);
+      variances.set(this.variances);
+      this.variances = variances;
+    }
     this.before?.reserve(rows);
   }
 }

@@ -2,7 +2,7 @@
 // samples, fold the interpreter's frames, transform, filter by implementation, search. Each step
 // is redone only when its inputs change.
 
-import { functionCount, type Profile } from "../data/profile";
+import { functionCount, type Profile, variancesOf } from "../data/profile";
 import { CallTree } from "./call_tree";
 import { type Judge, judgeOf, weightAfter } from "./change";
 import { InvertedTree } from "./inverted_tree";
@@ -177,7 +177,8 @@ export function viewMaker(profile: Profile): ViewMaker {
     const { rowSelf, scale } = weigh(stacks, stackSelf);
     const upright = build(stacks, rowSelf);
     const tree = query.inverted ? invert(upright, stacks, rowSelf) : upright;
-    const judge = profile.isComparison ? makeJudge(upright) : null;
+    const hasVariances = variancesOf(profile, query.weight) !== null;
+    const judge = profile.isComparison ? makeJudge(upright, hasVariances) : null;
     const isInverted = query.inverted;
     return {
       ...chosen,

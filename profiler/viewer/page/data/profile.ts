@@ -124,7 +124,10 @@ export interface ProfileHeader {
   normalizes: boolean;
   /** About the comparison itself. */
   warnings: string[];
+  /** Of each column. In a comparison, columns of variances follow those of the sample types. */
   weightTypes: WeightType[];
+  /** In a comparison, by sample type: the column that gives its noise, if its ticks do not. */
+  varianceColumns: (number | null)[];
   waitKinds: WaitKind[];
   /** Each is a run of pairs of indexes into `strings`: a key, then its value. */
   labelSets: number[][];
@@ -163,7 +166,8 @@ export function readProfile(header: ProfileHeader, payload: Payload) {
       weights: header.weightTypes.map(() => payload.doubles()),
     },
   };
-  return { ...tables, ...findWaits(tables) };
+  const weightTypes = header.weightTypes.slice(0, header.varianceColumns.length || undefined);
+  return { ...tables, ...findWaits(tables), weightTypes };
 }
 
 function runningSums(steps: Float64Array): Float64Array {
@@ -182,6 +186,12 @@ export function isThreadTime(profile: Profile, weightType: number): boolean {
   const { type, unit } = profile.weightTypes[weightType];
   if (unit === "nanoseconds") return type !== "tasks" && type !== "lock_holder";
   return type === "samples" && profile.recordings[0].periodNs > 0;
+}
+
+/** By sample: how much sampling makes its weight vary. Null if its ticks say that. */
+export function variancesOf(profile: Profile, weightType: number): Float64Array | null {
+  const column = profile.varianceColumns[weightType] ?? null;
+  return column === null ? null : profile.samples.weights[column];
 }
 
 export function functionCount(profile: Profile): number {

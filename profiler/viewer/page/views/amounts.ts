@@ -137,7 +137,7 @@ export function amountFacts(session: Session, total: Amount, self: Amount | null
       title,
       sums[of] && cell(sums[of]),
     ]),
-    ["Samples", session.unit !== "count" && formatNumber(total.ticks)],
+    ["Samples", session.unit !== "count" && total.ticks > 0 && formatNumber(total.ticks)],
   ]);
 }
 

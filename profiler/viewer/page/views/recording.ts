@@ -1,10 +1,9 @@
 // How the profile was made and what it lost: in brief for the header, in full for a dialog.
 
-import type { Counter, Profile, Recording } from "../data/profile";
+import type { Counter, Profile, Recording, Thread } from "../data/profile";
 import { showDialog } from "../ui/dialog";
 import { type Child, el, facts } from "../ui/dom";
 import { formatNumber, formatTime, plural } from "../ui/format";
-import { keptText } from "./breadcrumbs";
 
 const SMALL_PERCENT = 2;
 
@@ -29,6 +28,8 @@ function tickCount({ threads }: Profile, weightType: number, isBefore: boolean):
 
 function sampleCounts(profile: Profile, weightType: number): string {
   const [before, after] = [true, false].map((side) => tickCount(profile, weightType, side));
+  const isUncounted = ({ weighs, ticks }: Thread) => weighs[weightType] && ticks[weightType] === 0;
+  if (profile.threads.some(isUncounted)) return "no sample counts";
   return (profile.isComparison ? `${formatNumber(before)} → ` : "") + plural(after, "sample");
 }
 
@@ -68,6 +69,7 @@ function recordingFacts(recording: Recording): Child[] {
       ["CPU time used", cpuTimeNs !== 0 && formatTime(cpuTimeNs)],
       ["Engine", recording.engine || "not recorded"],
       ["Mode", recording.mode],
+      ["Holds only samples that pass", recording.filters.join(" ")],
       ["Rate", rate(periodNs)],
       ["Rate asked for", requestedPeriodNs !== periodNs && rate(requestedPeriodNs)],
     ]),
@@ -98,10 +100,7 @@ export function showRecordingDetails(
     notices.length > 0 && el("h3", {}, "Warnings"),
     notices.length > 0 &&
       el("ul", { class: "warnings" }, ...notices.map((text) => el("li", {}, text))),
-    facts([
-      ["Samples", sampleCounts(profile, weightType)],
-      ["Holds only samples with", keptText(profile)],
-    ]),
+    facts([["Samples", sampleCounts(profile, weightType)]]),
     ...sections,
   ]);
 }
