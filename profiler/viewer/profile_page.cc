@@ -8,7 +8,7 @@
 #include "profiler/analysis/thread_states.h"
 #include "profiler/analysis/transform_url.h"
 #include "profiler/model/naming.h"
-#include "profiler/viewer/compared_types.h"
+#include "profiler/viewer/joined_types.h"
 #include "profiler/viewer/profile_payload.h"
 
 namespace tickwell {

@@ -1,5 +1,5 @@
-// A comparison weighs one sample type, but its page offers every type that both
-// profiles have. Each is aligned as `diff --sample-type` would align it.
+// Puts comparisons of one pair of profiles, each by another sample type, into
+// the one profile that a page holds.
 
 #pragma once
 
@@ -7,13 +7,8 @@
 #include <vector>
 
 #include "profiler/analysis/align.h"
-#include "profiler/model/profile.h"
 
 namespace tickwell {
-
-// One for each shared type but the default.
-std::vector<AlignedProfiles> AlignOtherTypes(const Profile& before,
-                                             const Profile& after);
 
 // Leaves `aligned` with a column of weights for its own type, and one for each
 // of `others`. Columns of variances follow them. Returns, for each type, the
