@@ -4,7 +4,7 @@
 
 import type { Profile } from "../data/profile";
 import type { Range } from "./samples";
-import { runLengthNs, type Track } from "./tracks";
+import { runLengths, type Track } from "./tracks";
 import { NO_NODE, ROOT } from "./tree";
 import type { View } from "./view";
 
@@ -25,9 +25,9 @@ function stretchesOf(profile: Profile, view: View, { parts }: Track) {
       if (weights[row] > 0 && view.stacks.leaf[stack[row]] !== 0) rows.push(row);
     }
   }
+  const runLengthNs = runLengths(profile, weightType);
   const endOf = (row: number) => timeNs[row] + profile.waitLengthNs(row);
-  const lengthOf = (row: number) =>
-    profile.waitLengthNs(row) || runLengthNs(profile, weightType, row);
+  const lengthOf = (row: number) => profile.waitLengthNs(row) || runLengthNs(row);
   return { rows: rows.sort((a, b) => endOf(a) - endOf(b)), endOf, lengthOf };
 }
 

@@ -78,19 +78,22 @@ export function shownTracks(
 /** What the track would weigh in the view, if it were chosen. */
 export function trackWeight(profile: Profile, view: View, { parts }: Track): number {
   const { weights } = view.choice;
+  const { stack } = profile.samples;
   let sum = 0;
   for (const { start, end } of parts) {
     for (let row = start; row < end; row++) {
-      if (weights[row] !== 0 && isInView(view, profile.samples.stack[row])) sum += weights[row];
+      if (weights[row] !== 0 && isInView(view, stack[row])) sum += weights[row];
     }
   }
   return parts[0].isBefore ? sum * view.scale : sum;
 }
 
-/** How long a row that was running stands for, before its time. It is 0 if that is not known. */
-export function runLengthNs(profile: Profile, weightType: number, row: number): number {
+/** Gives how long a row that was running stands for, before its time, or 0 if that is not known. */
+export function runLengths(profile: Profile, weightType: number): (row: number) => number {
   const { weights, ticks } = profile.samples;
-  return profile.weightTypes[weightType].unit === "nanoseconds"
-    ? weights[weightType][row]
-    : ticks[row] * profile.recordings[0].periodNs;
+  const isTime = profile.weightTypes[weightType].unit === "nanoseconds";
+  const [column, scale] = isTime
+    ? [weights[weightType], 1]
+    : [ticks, profile.recordings[0].periodNs];
+  return (row) => column[row] * scale;
 }

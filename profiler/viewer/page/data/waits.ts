@@ -31,12 +31,13 @@ export function findWaits(tables: Tables): Waits {
     waitOfStack[stack] = waitOfFunction[frames.func[stacks.frame[stack]]];
   }
   const times = samples.weights.filter((_, i) => tables.weightTypes[i].unit === "nanoseconds");
+  const hasWaits = waitOfStack.some((wait) => wait !== RUNNING);
   return {
     waitOfStack,
-    hasWaits: waitOfStack.some((wait) => wait !== RUNNING),
+    hasWaits,
     waitLengthNs(row) {
       let length = 0;
-      if (waitOfStack[samples.stack[row]] === RUNNING) return length;
+      if (!hasWaits || waitOfStack[samples.stack[row]] === RUNNING) return length;
       for (const column of times) length = Math.max(length, column[row]);
       return length;
     },

@@ -33,9 +33,11 @@ export class Timeline {
   private readonly axis: TimeAxis;
   private readonly axisRow: HTMLElement;
   private readonly layers = memo((_tree: unknown, _node: number) => layersOfStacks(this.session));
+  private readonly weights = memo((_rowSelf: unknown) => new WeakMap<Track, number>());
   private rows: (Track | typeof IDLE_ROW)[] = [];
   /** The row that the keyboard is on. */
   private cursor = 0;
+  private drawnSize = "";
   /** `isOpen` is null while it follows the window's height. */
   private readonly place: { isOpen: boolean | null; showsIdle: boolean };
 
@@ -57,7 +59,9 @@ export class Timeline {
       const isOverTime = (event.target as Element).closest("canvas, .ruler") !== null;
       if (event.button === 0 && isOverTime) this.axis.startDrag(event);
     });
-    onResize(document.body, () => this.render());
+    onResize(document.body, () => {
+      if (this.drawnSize !== this.size) this.render();
+    });
   }
 
   render(): void {
@@ -70,6 +74,7 @@ export class Timeline {
     this.toggle.hidden = tracks.length < (hasTimeline ? 1 : 2);
     this.toggle.ariaPressed = `${this.isOpen}`;
     this.element.hidden = this.toggle.hidden || !this.isOpen;
+    this.drawnSize = "";
     if (this.element.hidden) return;
 
     const { scroller } = this.list;
@@ -81,6 +86,12 @@ export class Timeline {
     this.axisRow.hidden = !hasTimeline;
     this.axis.render();
     this.list.refresh();
+    this.drawnSize = this.size;
+  }
+
+  /** What the drawing depends on, apart from the session. */
+  private get size(): string {
+    return `${this.axis.ruler.clientWidth} ${innerHeight}`;
   }
 
   private get isOpen(): boolean {
@@ -109,14 +120,21 @@ export class Timeline {
     return element;
   }
 
+  private weightOf(track: Track): number {
+    const { profile, view } = this.session;
+    const known = this.weights(view.rowSelf);
+    const weight = known.get(track) ?? trackWeight(profile, view, track);
+    known.set(track, weight);
+    return weight;
+  }
+
   private makeLabel(name: string, title: string, tracks: Track[]): HTMLElement {
-    const { profile, view, unit } = this.session;
-    const weight = tracks.reduce((sum, track) => sum + trackWeight(profile, view, track), 0);
+    const weight = tracks.reduce((sum, track) => sum + this.weightOf(track), 0);
     return el(
       "div",
       { class: "track-label", title },
       el("span", { class: "name" }, name),
-      el("span", { class: "place" }, formatWeight(weight, unit)),
+      el("span", { class: "place" }, formatWeight(weight, this.session.unit)),
     );
   }
 

@@ -1,7 +1,7 @@
 // Draws one thread's activity over time: its samples stacked by category, and its markers.
 
 import type { Range } from "../analysis/samples";
-import { runLengthNs, type Track } from "../analysis/tracks";
+import { runLengths, type Track } from "../analysis/tracks";
 import { NO_NODE } from "../analysis/tree";
 import { CATEGORY_NAMES, isThreadTime, type Marker } from "../data/profile";
 import type { Session } from "../state/session";
@@ -42,6 +42,7 @@ function stackColumns(
   const { stack, timeNs } = profile.samples;
   const weight = session.view.timelineWeights;
   const isTime = session.unit === "nanoseconds";
+  const runLengthNs = runLengths(profile, state.weight);
   const columnsPerNs = columns / ((span[1] - span[0]) * 1e9);
   const startNs = span[0] * 1e9;
   const heights = new Float64Array(columns * LAYERS.length);
@@ -52,7 +53,7 @@ function stackColumns(
       // A wait begins at its time, and a running sample ends there.
       const waitNs = profile.waitLengthNs(row);
       const end = (timeNs[row] + waitNs - startNs) * columnsPerNs;
-      const length = (waitNs || runLengthNs(profile, state.weight, row)) * columnsPerNs || 1;
+      const length = (waitNs || runLengthNs(row)) * columnsPerNs || 1;
       const height = isTime ? 1 : weight[row] / length;
       const last = Math.min(end, columns);
       for (let at = Math.max(0, end - length); at < last; at = Math.floor(at) + 1) {
