@@ -55,9 +55,13 @@ export function sumByWait(profile: Profile, view: View, choice: Choice): Sums {
   return sumInView(profile, view, choice, waits, CATEGORY_NAMES.length);
 }
 
+/** In the page, "blocked" covers every cause, so the category of that name gets another. */
+export function categoryName(category: number): string {
+  return CATEGORY_NAMES[category] === "blocked" ? "cause unknown" : CATEGORY_NAMES[category];
+}
+
 export function waitName(wait: number): string {
-  if (wait === RUNNING) return "running";
-  return CATEGORY_NAMES[wait] === "blocked" ? "cause unknown" : CATEGORY_NAMES[wait];
+  return wait === RUNNING ? "running" : categoryName(wait);
 }
 
 export function groupsOf(profile: Profile, view: View, grouping: Grouping): Groups {

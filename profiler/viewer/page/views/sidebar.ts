@@ -1,6 +1,7 @@
 // The figures of the selected node, or of the whole view.
 
 import type { CallTree } from "../analysis/call_tree";
+import { categoryName } from "../analysis/groups";
 import { memo } from "../analysis/memo";
 import { functionTotals } from "../analysis/totals";
 import { NO_NODE, ROOT } from "../analysis/tree";
@@ -30,7 +31,7 @@ function legendEntry(variable: string, name: string): HTMLElement {
 function categories(session: Session, node: number): Child[] {
   const whole = session.view.tree.total.weight(node);
   const rows = weightsByCategory(session, node).map((weight, category): [Child, Child] => [
-    legendEntry(`category-${category}`, CATEGORY_NAMES[category]),
+    legendEntry(`category-${category}`, categoryName(category)),
     weight !== 0 && amountCell(session, weight, whole),
   ]);
   return [el("h3", {}, "By category"), facts(rows)];

@@ -79,7 +79,8 @@ export class Timeline {
 
     const { scroller } = this.list;
     // Half a track shows that there are more.
-    const visible = Math.min(this.rows.length, innerHeight < 700 ? 2.5 : 4.5);
+    const most = innerHeight < 700 ? 3 : 5;
+    const visible = this.rows.length <= most ? this.rows.length : most - 0.5;
     scroller.element.style.height = `${visible * TRACK_HEIGHT}px`;
     scroller.element.setAttribute("aria-activedescendant", `track-${this.cursor}`);
     scroller.setRowCount(this.rows.length);
