@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "profiler/model/profile.h"
 #include "profiler/viewer/payload.h"
 #include "profiler/viewer/sources.h"
+#include "profiler/viewer/used_rows.h"
 
 namespace tickwell {
 
@@ -24,11 +26,15 @@ struct PageContent {
   // In a comparison, this many threads come from the first profile.
   size_t threads_before = 0;
   bool normalizes = false;
+  // In a comparison, what JoinTypes returned.
+  std::vector<std::optional<size_t>> variance_columns;
   std::vector<std::string> warnings;  // About the comparison itself.
   // Functions from this index on were not read from a file.
   size_t file_function_count = 0;
   std::vector<FunctionId> collapsed_functions;  // By resource id.
   std::vector<SourceFile> sources;
+  std::vector<bool> idle_threads;  // By thread, in wall time.
+  UsedRows used;                   // The others are written empty.
 };
 
 Payload ProfilePayload(const Profile& profile, const PageContent& content);
