@@ -3,8 +3,8 @@
 #include "profiler/base/files.h"
 #include "profiler/cli/inputs.h"
 #include "profiler/cli/pictures.h"
-#include "profiler/model/merge.h"
 #include "profiler/report/diff_report.h"
+#include "profiler/viewer/other_types.h"
 
 namespace tickwell::cli {
 namespace {
@@ -53,23 +53,19 @@ Result<std::vector<NamedProfile>> OpenSide(std::span<const std::string> paths,
   return runs;
 }
 
-Result<AlignedRuns> OpenRuns(const DiffArguments& arguments) {
+// A page also needs `other_types`.
+Result<AlignedRuns> OpenRuns(const DiffArguments& arguments,
+                             std::vector<AlignedProfiles>* other_types) {
   Result<std::vector<NamedProfile>> before =
       OpenSide(arguments.before, arguments);
   TW_RETURN_IF_ERROR(before);
   Result<std::vector<NamedProfile>> after =
       OpenSide(arguments.after, arguments);
   TW_RETURN_IF_ERROR(after);
+  if (other_types != nullptr) {
+    *other_types = AlignOtherTypes(before->at(0).profile, after->at(0).profile);
+  }
   return AlignRuns(std::move(*before), std::move(*after));
-}
-
-Result<std::string> DiffPage(AlignedProfiles aligned,
-                             const DiffArguments& arguments) {
-  KeepWeights({0}, aligned.profile);
-  return ComparisonPage(
-      std::move(aligned),
-      {{arguments.before[0], arguments.after[0]}, arguments.view},
-      arguments.load.sample_type, arguments.normalize);
 }
 
 Result<int> RunDiff(DiffArguments& arguments) {
@@ -87,11 +83,18 @@ Result<int> RunDiff(DiffArguments& arguments) {
     return Fail("-o: a page compares one run with one run; write text or JSON");
   }
   TW_RETURN_IF_ERROR(CheckWritable(arguments.output));
-  Result<AlignedRuns> runs = OpenRuns(arguments);
+  std::vector<AlignedProfiles> other_types;
+  Result<AlignedRuns> runs =
+      OpenRuns(arguments, picture ? &other_types : nullptr);
   TW_RETURN_IF_ERROR(runs);
   // A page holds the profiles as they are before Compare reshapes them.
   Result<std::string> output;
-  if (picture) output = DiffPage(*runs, arguments);
+  if (picture) {
+    output = ComparisonPage(
+        *runs, {{arguments.before[0], arguments.after[0]}, arguments.view},
+        arguments.load.sample_type, arguments.normalize,
+        std::move(other_types));
+  }
   TW_RETURN_IF_ERROR(output);
   const Result<Comparison> comparison =
       Compare(arguments.view, arguments.normalize, *runs);

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { page, profileInPage } from "./page_modules.mjs";
 import { randomPath, randomSource, randomState } from "./random_views.mjs";
-import { makeProfile, shell } from "./tools.mjs";
+import { makeProfile, shell, tickwell } from "./tools.mjs";
 
 const PROFILES = 8;
 const VIEWS_OF_EACH = 40;
@@ -137,6 +137,24 @@ test("a page opens on the view that its command asked for", async () => {
   checkView(profile, state, view);
 });
 
+function checkComparison(profile, state, view, verdicts) {
+  const command = page.commandLine(profile, state, view);
+  const report = JSON.parse(shell(`${command} --json`));
+  const totals = page.functionTotals(view.upright, page.functionCount(profile));
+  const functions = totals.total.usedRows();
+  assert.equal(functions.length, report.functions.length, command);
+  for (const func of functions) {
+    const row = report.functions.find((found) => found.display_name === nameOf(profile, func));
+    for (const sum of ["self", "total"]) {
+      const { before, after, isNoise } = view.judge(totals[sum].get(func));
+      const error = Math.abs(before - row[sum].before) + Math.abs(after - row[sum].after);
+      assert.ok(error <= 1e-9 * (before + after), command);
+      assert.equal(isNoise, row[sum].is_noise, `${row.name} in ${command}`);
+      verdicts.add(isNoise);
+    }
+  }
+}
+
 test("a comparison's command line prints the page's changes and noise", async () => {
   const verdicts = new Set();
   for (const flags of [[], ["--normalize"], ["--sample-type", "samples"]]) {
@@ -147,22 +165,25 @@ test("a comparison's command line prints the page's changes and noise", async ()
     for (let round = 0; round < 10; round++) {
       const state = { ...randomState(profile, makeView, random), tab: "functions" };
       if (round < 5) state.range = null;
-      const view = makeView(state, page.searchDrops(profile, state));
-      const { upright, judge } = view;
-      const command = page.commandLine(profile, state, view);
-      const report = JSON.parse(shell(`${command} --json`));
-      const totals = page.functionTotals(upright, page.functionCount(profile));
-      const functions = totals.total.usedRows();
-      assert.equal(functions.length, report.functions.length, command);
-      for (const func of functions) {
-        const row = report.functions.find((found) => found.display_name === nameOf(profile, func));
-        for (const sum of ["self", "total"]) {
-          const { before, after, isNoise } = judge(totals[sum].get(func));
-          const error = Math.abs(before - row[sum].before) + Math.abs(after - row[sum].after);
-          assert.ok(error <= 1e-9 * (before + after), command);
-          assert.equal(isNoise, row[sum].is_noise, command);
-          verdicts.add(isNoise);
-        }
+      checkComparison(profile, state, makeView(state, page.searchDrops(profile, state)), verdicts);
+    }
+  }
+  assert.equal(verdicts.size, 2);
+});
+
+test("a comparison of heaps has the command's noise, in every sample type", async () => {
+  const verdicts = new Set();
+  for (const format of ["tw", "pprof"]) {
+    const files = [1, 2].map((seed) => `blocks-${seed}.${format}`);
+    for (const [side, file] of files.entries()) {
+      tickwell("convert", makeProfile("blocks", side), "--to", format, "-o", file);
+    }
+    for (const flags of [[], ["--normalize"]]) {
+      const profile = await profileInPage("diff", ...files, ...flags);
+      assert.equal(profile.weightTypes.length, 4);
+      for (const weight of profile.weightTypes.keys()) {
+        const state = { ...page.firstState(profile), tab: "functions", weight };
+        checkComparison(profile, state, page.viewMaker(profile)(state, false), verdicts);
       }
     }
   }

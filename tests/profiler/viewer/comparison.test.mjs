@@ -69,11 +69,14 @@ test("markers and tracks say which profile they are from", async () => {
   assert.match((await rowTexts(page, "Threads"))[0], /^before: main/);
 });
 
-test("a comparison of allocations says what it weighs", async () => {
+test("a comparison of allocations says what it weighs, and offers the other types", async () => {
   await openComparison([makeProfile("heap", 1), makeProfile("heap", 3)], "view=functions");
   assert.match(await page.textContent(".weight"), /^Bytes allocated/);
   assert.match((await rowTexts(page, "Functions"))[0], /\+1.00 MiB/);
   assert.match(await shownCommand(page), /^tickwell diff heap-1.tw heap-3.tw /);
+  await page.selectOption("select", { label: "Bytes still in use" });
+  assert.match(await page.textContent(".empty"), /had been freed/);
+  assert.equal((await reportOfPage(page)).weight_type, "inuse_space");
 });
 
 test("sides that were saved with different filters do not pass for a change", async () => {

@@ -1,8 +1,10 @@
 // Writes the profiles that the viewer's tests and benchmark open.
 // Usage: make_profile KIND SEED OUT.tw
-// KIND is random, app, service, heap, hostile, empty, large, wide or deep.
+// KIND is random, app, service, heap, blocks, hostile, empty, large, wide or
+// deep.
 
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <random>
 #include <string>
@@ -164,6 +166,30 @@ class Maker {
     }
   }
 
+  // Samples of blocks from far below the sampling interval to far above it.
+  void Blocks() {
+    constexpr double kInterval = 512 << 10;
+    profile_.weight_types = {{"alloc_objects", "count"},
+                             {"alloc_space", "bytes"},
+                             {"inuse_objects", "count"},
+                             {"inuse_space", "bytes"}};
+    profile_.default_weight = 1;
+    profile_.recording = {.mode = "alloc"};
+    Thread& thread = AddThread("main");
+    for (int site = 0; site < 40; ++site) {
+      const double size = 64 << site % 20;
+      const double objects = -1 / std::expm1(-size / kInterval);
+      const auto ticks = static_cast<uint32_t>(10 + Below(40));
+      const auto live = static_cast<double>(Below(ticks));
+      thread.samples.Append(
+          {.stack = Call(StackId::kEmpty,
+                         Native(fmt::format("site_{}", site), "app")),
+           .ticks = ticks},
+          std::array{ticks * objects, ticks * objects * size, live * objects,
+                     live * objects * size});
+    }
+  }
+
   // Markup, quotes and bad bytes wherever a user's text can go.
   void Hostile() {
     const std::string text =
@@ -310,6 +336,8 @@ int main(int argc, char** argv) {
     maker.Service();
   } else if (kind == "heap") {
     maker.Heap(seed);
+  } else if (kind == "blocks") {
+    maker.Blocks();
   } else if (kind == "hostile") {
     maker.Hostile();
   } else if (kind == "large") {
