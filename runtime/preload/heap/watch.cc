@@ -23,7 +23,7 @@ constinit std::atomic<const HeapHooks*> heap_hooks = nullptr;
 constinit std::atomic<bool (*)()> is_runtime_closing = nullptr;
 constinit std::atomic<bool> is_exiting = false;
 constinit CodeRange runtime_code = {};
-constinit bool (*counts_runtimes_blocks)() = nullptr;
+bool (*counts_runtimes_blocks)() = nullptr;
 
 // The sampled blocks that are live, in a cache line for each of the filter's
 // counts. Only pages that are used take memory.
