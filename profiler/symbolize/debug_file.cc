@@ -8,16 +8,10 @@
 #include <cstdlib>
 #include <vector>
 
+#include "profiler/symbolize/byte_reader.h"
+
 namespace tickwell {
 namespace {
-
-// With links resolved, and a slash at its end.
-std::string RealFolderOf(const std::string& path) {
-  char resolved[PATH_MAX];
-  if (realpath(path.c_str(), resolved) == nullptr) return "";
-  const std::string real = resolved;
-  return real.substr(0, real.rfind('/') + 1);
-}
 
 std::vector<std::string> PathsByBuildId(const std::string& build_id,
                                         const std::string& debug_folder) {
@@ -48,7 +42,38 @@ std::optional<ElfFile> FirstMatch(const std::vector<std::string>& candidates,
   return std::nullopt;
 }
 
+struct SharedLink {
+  std::string path;  // Empty in the shared file itself.
+  std::string id;    // Hexadecimal.
+};
+
+std::optional<SharedLink> ReadDebugSup(const ElfFile& file) {
+  const ElfSection* section = file.FindSection(".debug_sup");
+  if (section == nullptr) return std::nullopt;
+  ByteReader reader(section->bytes);
+  reader.Take(3);  // The version, and whether this is the shared file.
+  const std::string_view path = reader.ReadString();
+  const std::string_view id = reader.Take(reader.ReadUleb());
+  if (!reader.ok()) return std::nullopt;
+  return SharedLink{std::string(path), HexOfBuildId(id.data(), id.size())};
+}
+
+std::optional<SharedLink> ReadSharedLink(const ElfFile& file, Dwarf* dwarf) {
+  const char* path = nullptr;
+  const void* id = nullptr;
+  const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id);
+  if (id_size <= 0) return ReadDebugSup(file);
+  return SharedLink{path, HexOfBuildId(id, id_size)};
+}
+
 }  // namespace
+
+std::string RealFolderOf(const std::string& path) {
+  char resolved[PATH_MAX];
+  if (realpath(path.c_str(), resolved) == nullptr) return "";
+  const std::string real = resolved;
+  return real.substr(0, real.rfind('/') + 1);
+}
 
 std::optional<ElfFile> FindDebugFile(const ElfFile& binary,
                                      const std::string& debug_folder,
@@ -77,19 +102,20 @@ std::optional<ElfFile> FindDebugFile(const ElfFile& binary,
 std::optional<ElfFile> FindSharedDebugFile(const ElfFile& file, Dwarf* dwarf,
                                            const std::string& debug_folder,
                                            Damage& damage) {
-  const char* link = nullptr;
-  const void* id = nullptr;
-  const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id);
-  if (id_size <= 0) return std::nullopt;
-  const std::string build_id = HexOfBuildId(id, id_size);
-  std::vector<std::string> candidates = PathsByBuildId(build_id, debug_folder);
-  candidates.push_back(*link == '/' ? link : RealFolderOf(file.path()) + link);
-  std::optional<ElfFile> shared = FirstMatch(
-      candidates, file,
-      [&](const ElfFile& other) { return other.build_id() == build_id; },
-      damage);
+  const std::optional<SharedLink> link = ReadSharedLink(file, dwarf);
+  if (!link || link->path.empty()) return std::nullopt;
+
+  std::vector<std::string> candidates = PathsByBuildId(link->id, debug_folder);
+  candidates.push_back(link->path[0] == '/'
+                           ? link->path
+                           : RealFolderOf(file.path()) + link->path);
+  const auto matches = [&](const ElfFile& other) {
+    const std::optional<SharedLink> own = ReadDebugSup(other);
+    return (own ? own->id : other.build_id()) == link->id;
+  };
+  std::optional<ElfFile> shared = FirstMatch(candidates, file, matches, damage);
   if (!shared) {
-    damage.Note(file.path(), "its shared debug file {} is missing", link);
+    damage.Note(file.path(), "its shared debug file {} is missing", link->path);
   }
   return shared;
 }

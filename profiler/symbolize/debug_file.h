@@ -18,7 +18,11 @@ std::optional<ElfFile> FindDebugFile(const ElfFile& binary,
                                      const std::string& debug_folder,
                                      Damage& damage);
 
-// The file into which dwz moved what `dwarf` shares with other binaries.
+// With links resolved, and a slash at its end.
+std::string RealFolderOf(const std::string& path);
+
+// The file into which dwz moved what `dwarf` shares with other binaries, by
+// .gnu_debugaltlink or by DWARF 5's .debug_sup.
 std::optional<ElfFile> FindSharedDebugFile(const ElfFile& file, Dwarf* dwarf,
                                            const std::string& debug_folder,
                                            Damage& damage);

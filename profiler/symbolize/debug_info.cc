@@ -18,6 +18,31 @@ std::string_view TextOf(Dwarf_Attribute* attribute) {
   return text == nullptr ? "" : text;
 }
 
+// libdw looks for DWARF 5's references to a shared file in the wrong file. It
+// is right about the extension that they replace, which is stored alike.
+bool FollowReference(Dwarf_Die& die, unsigned name, Dwarf_Die& target) {
+  Dwarf_Attribute reference;
+  if (dwarf_attr(&die, name, &reference) == nullptr) return false;
+  if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
+    reference.form = DW_FORM_GNU_ref_alt;
+  return dwarf_formref_die(&reference, &target) != nullptr;
+}
+
+// From the entry, or from those that it is a copy or the definition of.
+Dwarf_Attribute* FindInherited(Dwarf_Die die, unsigned name,
+                               Dwarf_Attribute& found) {
+  constexpr int kMaxReferences = 16;
+  for (int step = 0; step < kMaxReferences; ++step) {
+    if (dwarf_attr(&die, name, &found) != nullptr) return &found;
+    Dwarf_Die next;
+    if (!FollowReference(die, DW_AT_abstract_origin, next) &&
+        !FollowReference(die, DW_AT_specification, next))
+      break;
+    die = next;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 DebugInfo::DebugInfo(std::unique_ptr<DwarfFile> dwarf,
@@ -65,24 +90,22 @@ std::unique_ptr<DebugInfo::Unit> DebugInfo::ReadUnit(uint64_t offset) {
   Dwarf_Off next = 0;
   size_t header_size = 0;
   Dwarf_Die die;
-  Dwarf_Die split_die;
   uint8_t type = 0;
   if (dwarf_nextcu(dwarf_->dwarf(), offset, &next, &header_size, nullptr,
                    nullptr, nullptr) != 0 ||
       dwarf_offdie(dwarf_->dwarf(), offset + header_size, &die) == nullptr ||
-      dwarf_cu_info(die.cu, nullptr, &type, nullptr, &split_die, nullptr,
-                    nullptr, nullptr) != 0) {
+      dwarf_cu_info(die.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr,
+                    nullptr) != 0) {
     damage_.Note(path, "damaged: the unit of .debug_info at byte {}", offset);
     return unit;
   }
   unit->lines = LinesOf(die);
-  if (type != DW_UT_skeleton) {
-    unit->scopes = ScopeTree(die, dwarf_->file(), damage_);
-  } else if (split_die.addr != nullptr) {
-    unit->scopes = ScopeTree(split_die, dwarf_->file(), damage_);
-  } else {
-    damage_.Note(path, "a .dwo file is missing, and with it inlined frames");
+  if (type == DW_UT_skeleton) {
+    unit->split = SplitUnit::Find(die, *dwarf_, damage_);
+    if (!unit->split) return unit;
+    die = unit->split->die();
   }
+  unit->scopes = ScopeTree(die, unit->split.get(), dwarf_->file(), damage_);
   return unit;
 }
 
@@ -101,9 +124,7 @@ const DebugInfo::ScopeDescription& DebugInfo::Describe(Scope& scope,
         FileOf(dwarf_attr(&scope.die, DW_AT_call_file, &attribute), unit);
     described.call_line =
         NumberOrZero(dwarf_attr(&scope.die, DW_AT_call_line, &attribute));
-    if (dwarf_formref_die(
-            dwarf_attr(&scope.die, DW_AT_abstract_origin, &attribute),
-            &origin) != nullptr) {
+    if (FollowReference(scope.die, DW_AT_abstract_origin, origin)) {
       const auto [known, is_new] =
           definitions_.try_emplace(reinterpret_cast<uintptr_t>(origin.addr));
       if (is_new) known->second = DefinitionOf(origin, unit);
@@ -118,7 +139,7 @@ DebugInfo::Definition DebugInfo::DefinitionOf(Dwarf_Die& die,
                                               const Unit& unit) {
   Dwarf_Attribute attribute;
   const auto inherited = [&](unsigned name) {
-    return dwarf_attr_integrate(&die, name, &attribute);
+    return FindInherited(die, name, attribute);
   };
   std::string_view symbol = TextOf(inherited(DW_AT_linkage_name));
   if (symbol.empty()) symbol = TextOf(inherited(DW_AT_MIPS_linkage_name));

@@ -31,6 +31,7 @@ class DebugInfo {
 
  private:
   struct Unit {
+    std::unique_ptr<SplitUnit> split;
     ScopeTree scopes;
     LineTable* lines = nullptr;
   };

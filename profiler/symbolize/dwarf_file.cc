@@ -31,6 +31,10 @@ constexpr std::string_view kNeededSections[] = {
     ".debug_str_offsets", ".gnu_debugaltlink"};
 constexpr uint64_t kMaxSectionBytes = uint64_t{16} << 30;
 
+// libdw refuses a file that has neither units nor lines.
+constexpr StoredSection kPlaceholderSection = {".debug_line", " ",
+                                               Compression::kNone, 1};
+
 template <typename Header>
 StoredSection ReadCompressed(std::string_view name, std::string_view bytes) {
   ByteReader reader(bytes);
@@ -38,9 +42,21 @@ StoredSection ReadCompressed(std::string_view name, std::string_view bytes) {
   return {name, reader.rest(), Compression{header.ch_type}, header.ch_size};
 }
 
+// GCC gives each type unit of a .dwo file a section, before the code's unit.
+const ElfSection* FindLast(const ElfFile& file, std::string_view name) {
+  const ElfSection* last = file.FindSection(name);
+  if (last == nullptr || !name.ends_with(".dwo")) return last;
+  for (const ElfSection& section : file.sections()) {
+    if (section.name == name) last = &section;
+  }
+  return last;
+}
+
 std::optional<StoredSection> FindStored(const ElfFile& file,
-                                        std::string_view name) {
-  if (const ElfSection* section = file.FindSection(name)) {
+                                        std::string_view name,
+                                        std::string_view suffix = "") {
+  if (const ElfSection* section =
+          FindLast(file, fmt::format("{}{}", name, suffix))) {
     const std::string_view bytes = section->bytes;
     if ((section->header.sh_flags & SHF_COMPRESSED) == 0) {
       return StoredSection{name, bytes, Compression::kNone, bytes.size()};
@@ -50,7 +66,8 @@ std::optional<StoredSection> FindStored(const ElfFile& file,
                : ReadCompressed<Elf32_Chdr>(name, bytes);
   }
   // The older form: ".zdebug_info" holds "ZLIB" and a big-endian size.
-  const ElfSection* old = file.FindSection(fmt::format(".z{}", name.substr(1)));
+  const ElfSection* old =
+      FindLast(file, fmt::format(".z{}{}", name.substr(1), suffix));
   if (old == nullptr) return std::nullopt;
   ByteReader reader(old->bytes, std::strlen("ZLIB"));
   const uint64_t size = __builtin_bswap64(reader.Read<uint64_t>());
@@ -123,13 +140,24 @@ bool DwarfFile::IsIn(const ElfFile& file) {
 
 std::unique_ptr<DwarfFile> DwarfFile::Open(const ElfFile& file,
                                            Damage& damage) {
+  return OpenSections(file, "", damage);
+}
+
+std::unique_ptr<DwarfFile> DwarfFile::OpenSplit(const ElfFile& file,
+                                                Damage& damage) {
+  return OpenSections(file, ".dwo", damage);
+}
+
+std::unique_ptr<DwarfFile> DwarfFile::OpenSections(const ElfFile& file,
+                                                   std::string_view suffix,
+                                                   Damage& damage) {
   auto opened = std::make_unique<DwarfFile>(file);
   std::vector<StoredSection> stored;
-  bool is_compressed = false;
+  bool needs_image = !suffix.empty();
   for (const std::string_view name : kNeededSections) {
-    const std::optional<StoredSection> section = FindStored(file, name);
+    const std::optional<StoredSection> section = FindStored(file, name, suffix);
     if (!section) continue;
-    is_compressed |= section->compression != Compression::kNone;
+    needs_image |= section->compression != Compression::kNone;
     if (section->size > kMaxSectionBytes) {
       damage.Note(file.path(), "{} claims {} bytes; the limit is 16 GiB", name,
                   section->size);
@@ -137,7 +165,12 @@ std::unique_ptr<DwarfFile> DwarfFile::Open(const ElfFile& file,
     }
     stored.push_back(*section);
   }
-  if (is_compressed) {
+  // dwz may find nothing to share but strings.
+  if (stored.size() == 1 && stored[0].name == ".debug_str") {
+    stored.push_back(kPlaceholderSection);
+    needs_image = true;
+  }
+  if (needs_image) {
     opened->BuildImage(stored, damage);
   } else {
     for (const StoredSection& section : stored) {
@@ -145,7 +178,7 @@ std::unique_ptr<DwarfFile> DwarfFile::Open(const ElfFile& file,
     }
   }
   opened->dwarf_ =
-      dwarf_begin_elf(is_compressed ? opened->image_elf_.get() : file.elf(),
+      dwarf_begin_elf(needs_image ? opened->image_elf_.get() : file.elf(),
                       DWARF_C_READ, nullptr);
   if (opened->dwarf_ != nullptr) return opened;
   damage.Note(file.path(), "damaged debug information: {}", dwarf_errmsg(-1));
@@ -155,8 +188,7 @@ std::unique_ptr<DwarfFile> DwarfFile::Open(const ElfFile& file,
 std::unique_ptr<DwarfFile> DwarfFile::Empty(const ElfFile& owner) {
   auto empty = std::make_unique<DwarfFile>(owner);
   Damage ignored;
-  // libdw refuses a file in which every section is empty.
-  empty->BuildImage({{".debug_line", " ", Compression::kNone, 1}}, ignored);
+  empty->BuildImage({kPlaceholderSection}, ignored);
   empty->dwarf_ =
       dwarf_begin_elf(empty->image_elf_.get(), DWARF_C_READ, nullptr);
   return empty;

@@ -24,6 +24,10 @@ class DwarfFile {
   static bool IsIn(const ElfFile& file);
   // Null if there is no DWARF that can be read. `file` must outlive the result.
   static std::unique_ptr<DwarfFile> Open(const ElfFile& file, Damage& damage);
+  // The part of `file` that -gsplit-dwarf keeps from the linker: the sections
+  // whose names end in ".dwo". They are then known by their plain names.
+  static std::unique_ptr<DwarfFile> OpenSplit(const ElfFile& file,
+                                              Damage& damage);
   // One that holds nothing, to stand in for a missing file.
   static std::unique_ptr<DwarfFile> Empty(const ElfFile& owner);
 
@@ -43,6 +47,9 @@ class DwarfFile {
     std::string_view bytes;
   };
 
+  static std::unique_ptr<DwarfFile> OpenSections(const ElfFile& file,
+                                                 std::string_view suffix,
+                                                 Damage& damage);
   void BuildImage(const std::vector<StoredSection>& stored, Damage& damage);
 
   const ElfFile& file_;

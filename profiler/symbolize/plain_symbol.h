@@ -12,7 +12,7 @@ inline std::string_view PlainSymbol(std::string_view symbol) {
   if (symbol.find('.') == std::string_view::npos) return symbol;
   for (const std::string_view suffix :
        {".cold", ".constprop.", ".isra.", ".lto_priv.", ".localalias", ".llvm.",
-        ".__uniq."}) {
+        ".__uniq.", ".__part."}) {
     const size_t at = symbol.find(suffix);
     if (at == std::string_view::npos || at == 0) continue;
     // Other languages have dots within their names: Go's "main.coldStart".

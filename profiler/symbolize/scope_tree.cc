@@ -14,10 +14,21 @@ bool IsC(Dwarf_Die& unit) {
          language == DW_LANG_C99 || language == DW_LANG_C11;
 }
 
+bool VisitLinkedRanges(Dwarf_Die& die, SplitUnit::VisitRange visit) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  ptrdiff_t cursor = 0;
+  while ((cursor = dwarf_ranges(&die, cursor, &base, &start, &end)) > 0)
+    visit(start, end);
+  return cursor == 0;
+}
+
 class ScopeWalk {
  public:
-  ScopeWalk(const ElfFile& file, std::vector<Scope>& scopes)
-      : file_(file), scopes_(scopes) {}
+  ScopeWalk(const SplitUnit* split, const ElfFile& file,
+            std::vector<Scope>& scopes)
+      : split_(split), file_(file), scopes_(scopes) {}
 
   // Returns false if the unit could not be read to its end.
   bool Run(Dwarf_Die unit) {
@@ -88,19 +99,17 @@ class ScopeWalk {
       return std::nullopt;
     }
     const size_t ranges_before = ranges_.size();
-    AddressRange range = {.value = scopes_.size()};
-    Dwarf_Addr base = 0;
-    ptrdiff_t cursor = 0;
-    while ((cursor = dwarf_ranges(&die, cursor, &base, &range.start,
-                                  &range.end)) > 0) {
-      if (file_.IsCode(range.start)) ranges_.push_back(range);
-    }
-    if (cursor < 0) is_intact_ = false;
+    const auto add = [&](uint64_t start, uint64_t end) {
+      if (file_.IsCode(start)) ranges_.push_back({start, end, scopes_.size()});
+    };
+    is_intact_ &= split_ != nullptr ? split_->VisitRanges(die, add)
+                                    : VisitLinkedRanges(die, add);
     if (ranges_.size() == ranges_before) return std::nullopt;
     scopes_.push_back({die, caller});
     return scopes_.size() - 1;
   }
 
+  const SplitUnit* split_;
   const ElfFile& file_;
   std::vector<Scope>& scopes_;
   std::vector<AddressRange> ranges_;
@@ -111,8 +120,9 @@ class ScopeWalk {
 
 }  // namespace
 
-ScopeTree::ScopeTree(Dwarf_Die unit, const ElfFile& file, Damage& damage) {
-  ScopeWalk walk(file, scopes_);
+ScopeTree::ScopeTree(Dwarf_Die unit, const SplitUnit* split,
+                     const ElfFile& file, Damage& damage) {
+  ScopeWalk walk(split, file, scopes_);
   if (!walk.Run(unit)) {
     damage.Note(file.path(), "damaged: the unit of .debug_info at byte {}",
                 dwarf_dieoffset(&unit) - dwarf_cuoffset(&unit));

@@ -12,6 +12,7 @@
 #include "profiler/symbolize/damage.h"
 #include "profiler/symbolize/elf_file.h"
 #include "profiler/symbolize/range_map.h"
+#include "profiler/symbolize/split_unit.h"
 
 namespace tickwell {
 
@@ -28,7 +29,9 @@ struct Scope {
 class ScopeTree {
  public:
   ScopeTree() = default;
-  ScopeTree(Dwarf_Die unit, const ElfFile& file, Damage& damage);
+  // `split` is null unless `unit` is its entry.
+  ScopeTree(Dwarf_Die unit, const SplitUnit* split, const ElfFile& file,
+            Damage& damage);
 
   // The innermost scope, or null.
   Scope* Find(uint64_t address);

@@ -172,15 +172,96 @@ TEST(SymbolizerTest, RefusesTheDebugFileOfAnotherBuild) {
 
 TEST(SymbolizerTest, ReadsWhatDwzMovedToASharedFile) {
   if (!IsInstalled("dwz")) GTEST_SKIP();
+  for (const char* form : {"--no-import-optimize", "--dwarf-5"}) {
+    SCOPED_TRACE(form);
+    const Scratch scratch;
+    const Probe probe = BuildProbe(scratch, {"gcc", "-g"});
+    RunIn(scratch, {"cp", "probe", "twin"});
+    RunIn(scratch, {"dwz", form, "-m", "shared.debug", "probe", "twin"});
+    EXPECT_EQ(Answer(probe), kProbeFrames);
+    RunIn(scratch, {"rm", "shared.debug"});
+    EXPECT_TRUE(Answer(probe).ends_with(
+        "outer probe.c:14; " + probe.path +
+        ": its shared debug file shared.debug is missing"));
+  }
+}
+
+// Optimised C++ has inlined calls in several pieces, and cold parts.
+constexpr char kInliningSource[] = R"(#include <algorithm>
+struct Tally { int sum = 0; void Add(int n) { if (n < 0) throw n; sum += n; } };
+int NAME(int* begin, int* end) {
+  std::sort(begin, end);
+  Tally tally;
+  std::for_each(begin, end, [&](int n) { tally.Add(n); });
+  return tally.sum;
+})";
+
+// Builds two units, so that the second's tables do not start at 0.
+std::string BuildInlining(const Scratch& scratch, Words command) {
+  for (const std::string name : {"one", "two"}) {
+    scratch.Write(name + ".cc",
+                  fmt::format("#define NAME {}\n{}", name, kInliningSource));
+  }
+  command.insert(command.end(), {"-O2", "-fPIC", "-c", "one.cc", "two.cc"});
+  RunIn(scratch, command);
+  RunIn(scratch, {"gcc", "-shared", "-o", "lib.so", "one.o", "two.o"});
+  return scratch.Path("lib.so");
+}
+
+std::string AllAnswers(const std::string& path) {
+  const GElf_Shdr text = ElfFile::Open(path)->FindSection(".text")->header;
+  Symbolizer symbolizer = *Symbolizer::Open(path);
+  std::string answers;
+  for (uint64_t at = 0; at < text.sh_size; ++at)
+    answers += FramesAt(symbolizer, text.sh_addr + at) + "\n";
+  return answers + symbolizer.damage();
+}
+
+TEST(SymbolizerTest, SplitAndSharedDwarfGiveTheAnswersOfPlainDwarf) {
+  for (const std::string compiler : {"gcc", "clang"}) {
+    if (!IsInstalled(compiler)) continue;
+    for (const std::string version : {"-gdwarf-4", "-gdwarf-5"}) {
+      SCOPED_TRACE(compiler + version);
+      const Scratch scratch;
+      const std::string path = BuildInlining(scratch, {compiler, version});
+      const std::string plain = AllAnswers(path);
+      ASSERT_NE(plain.find("Tally::Add(int) two.cc:3; "), std::string::npos);
+      if (compiler == "gcc" && IsInstalled("dwz")) {
+        RunIn(scratch, {"cp", "lib.so", "twin"});
+        RunIn(scratch, {"dwz", "--dwarf-5", "-m", "shared", "lib.so", "twin"});
+        EXPECT_TRUE(AllAnswers(path) == plain) << "dwz";
+      }
+      BuildInlining(scratch, {compiler, version,
+                              compiler == "gcc" ? "-gsplit-dwarf"
+                                                : "-gsplit-dwarf=single"});
+      EXPECT_TRUE(AllAnswers(path) == plain) << "split";
+      if (compiler != "gcc") continue;
+      RunIn(scratch, {"objcopy", "--compress-debug-sections=zstd", "one.dwo"});
+      RunIn(scratch,
+            {"objcopy", "--compress-debug-sections=zlib-gnu", "two.dwo"});
+      RunIn(scratch, {"objcopy", "--compress-debug-sections=zlib", "lib.so"});
+      EXPECT_TRUE(AllAnswers(path) == plain) << "compressed";
+      RunIn(scratch, {"cp", "one.dwo", "two.dwo"});
+      EXPECT_TRUE(AllAnswers(path).ends_with(
+          "two.dwo: from another build, or damaged)"));
+    }
+  }
+}
+
+TEST(SymbolizerTest, SurvivesRandomDamageToASplitUnit) {
   const Scratch scratch;
-  const Probe probe = BuildProbe(scratch, {"gcc", "-g"});
-  RunIn(scratch, {"cp", "probe", "twin"});
-  RunIn(scratch, {"dwz", "-m", "shared.debug", "probe", "twin"});
-  EXPECT_EQ(Answer(probe), kProbeFrames);
-  RunIn(scratch, {"rm", "shared.debug"});
-  EXPECT_TRUE(Answer(probe).ends_with(
-      "outer probe.c:14; " + probe.path +
-      ": its shared debug file shared.debug is missing"));
+  const Probe probe = BuildProbe(scratch, {"gcc", "-g", "-gsplit-dwarf"});
+  const std::string whole = *ReadFile(scratch.Path("probe.dwo"));
+  std::mt19937_64 random(1);
+  int intact = 0;
+  for (int round = 0; round < 500; ++round) {
+    std::string bytes = whole;
+    bytes[random() % bytes.size()] = static_cast<char>(random());
+    scratch.Write("probe.dwo", bytes);
+    intact += Answer(probe) == kProbeFrames;
+  }
+  EXPECT_GT(intact, 0);
+  EXPECT_LT(intact, 500);
 }
 
 TEST(SymbolizerTest, RefusesAChangedBinary) {
@@ -302,6 +383,8 @@ TEST(DemangleTest, JoinsCopiesOfAFunction) {
   EXPECT_EQ(Demangle("_ZN2vm3RunEv.cold"), "vm::Run()");
   EXPECT_EQ(Demangle("parse.constprop.0.isra.0"), "parse");
   EXPECT_EQ(Demangle("memcpy@@GLIBC_2.14"), "memcpy");
+  EXPECT_EQ(Demangle("outer.__part.2"), "outer");
+  EXPECT_EQ(Demangle("_ZN2vm3RunEv.__part.12"), "vm::Run()");
   EXPECT_EQ(Demangle("parse.part.0"), "parse.part.0");
   EXPECT_EQ(Demangle("main.coldStart"), "main.coldStart");
 }
