@@ -5,6 +5,7 @@
 #include "profiler/cli/pictures.h"
 #include "profiler/cli/progress.h"
 #include "profiler/formats/save.h"
+#include "profiler/report/text.h"
 
 namespace tickwell::cli {
 namespace {
@@ -49,6 +50,9 @@ Result<int> RunConvert(const ConvertArguments& arguments) {
                                                  : arguments.load);
   TW_RETURN_IF_ERROR(profile);
   PrintWarnings(*profile);
+  const auto left_out = DescribeWhatIsLeftOut(*profile, *format);
+  if (left_out && arguments.load.sample_type.empty())
+    Warn(Printable(*left_out));
 
   // A .tw file marks the interpreter's frames, so its reader can fold them. A
   // transform must still see the stacks that a report shows.

@@ -64,6 +64,22 @@ int Complain(std::string_view message, int exit_code) {
   return exit_code;
 }
 
+// The profiles that a command was given, as "a.tw" or "a.tw and 2 more".
+std::string NameInputs(const CLI::App& parser) {
+  const CLI::Option* files = parser.get_option_no_throw("FILE");
+  if (files == nullptr || files->results().empty()) return "";
+  const std::vector<std::string>& paths = files->results();
+  if (paths.size() == 1) return paths[0];
+  return fmt::format("{} and {} more", paths[0], paths.size() - 1);
+}
+
+Result<int> RunCommand(const Command& command, const CLI::App& parser) try {
+  return command.run();
+} catch (const std::bad_alloc&) {
+  const std::string inputs = NameInputs(parser);
+  return Fail("{}{}out of memory", inputs, inputs.empty() ? "" : ": ");
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("A sampling profiler for language runtimes.", "tickwell");
   app.set_version_flag("--version", "tickwell " TW_VERSION);
@@ -100,7 +116,8 @@ int Main(int argc, char** argv) {
       if (i == own_count && std::string_view(argv[i]) == "--") continue;
       command.options.back().apply(argv[i]);
     }
-    const Result<int> outcome = command.run();
+    const Result<int> outcome =
+        RunCommand(command, *app.get_subcommand(command.name));
     return outcome ? *outcome : Complain(outcome.error().message, kExitFailure);
   }
   std::fputs(app.help().c_str(), stderr);

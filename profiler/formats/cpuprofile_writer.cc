@@ -98,10 +98,14 @@ class CpuprofileWriter {
   void ForEachRow(Visit visit) const {
     for (const Thread& thread : profile_.threads) {
       const std::span<const double> weights = DefaultWeights(profile_, thread);
-      for (size_t row = 0; row < weights.size(); ++row) {
-        if (weights[row] == 0) continue;
-        visit(Index(thread.samples.stacks[row]), weights[row],
-              thread.samples.ticks[row]);
+      for (const size_t row : WeighedRows(profile_, thread)) {
+        double ticks = std::max(thread.samples.ticks[row], 1U);
+        // With too few, the short samples around it would lose their places.
+        const int64_t period_ns = profile_.recording.period_ns;
+        if (period_ns > 0 && IsInterval(profile_, thread, row)) {
+          ticks = std::max(ticks, weights[row] / period_ns);
+        }
+        visit(Index(thread.samples.stacks[row]), weights[row], ticks);
       }
     }
   }
@@ -113,15 +117,15 @@ class CpuprofileWriter {
     double total = 0;
     double rows = 0;
     double ticks = 0;
-    ForEachRow([&](uint32_t stack, double weight, uint32_t row_ticks) {
+    ForEachRow([&](uint32_t stack, double weight, double row_ticks) {
       ++stacks[stack].rows_left;
       ++rows;
       total += weight;
-      ticks += std::max(row_ticks, 1U);
+      ticks += row_ticks;
     });
     const double wanted_hits = std::min(ticks, rows + kMaxExtraSamples);
     Rounder microseconds;
-    ForEachRow([&](uint32_t stack, double weight, uint32_t) {
+    ForEachRow([&](uint32_t stack, double weight, double) {
       Progress& progress = stacks[stack];
       progress.owed_hits += weight / total * wanted_hits;
       progress.owed_weight += weight;

@@ -5,8 +5,7 @@
 
 namespace tickwell {
 
-// Reads the processed format in the versions that have tables per thread. To be
-// called by DecodeJson.
+// Reads the processed format. To be called by DecodeJson.
 Profile ReadFirefox(Json root);
 
 }  // namespace tickwell

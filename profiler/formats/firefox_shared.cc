@@ -9,9 +9,8 @@
 namespace tickwell {
 namespace {
 
-// Later versions share their tables among threads.
 constexpr int kOldestVersion = 44;
-constexpr int kNewestVersion = 55;
+constexpr int kNewestVersion = 75;
 
 // The names that the Firefox Profiler and samply give to categories.
 constexpr std::pair<std::string_view, Category> kForeignCategories[] = {
@@ -71,7 +70,9 @@ FirefoxShared::Library FirefoxShared::WithSymbolsWanted(Library library) {
 void FirefoxShared::ReadMeta(Json meta) {
   const std::optional<Json> version = meta.Find("preprocessedProfileVersion");
   if (!version) {
-    meta.Reject("this is Gecko's raw format, not the processed one");
+    meta.Reject(
+        "this is Gecko's raw format, which tickwell does not read; open it in "
+        "the Firefox Profiler and download it from there");
   }
   if (version->Integer() < kOldestVersion ||
       version->Integer() > kNewestVersion) {

@@ -1,7 +1,6 @@
 #include "profiler/formats/firefox_thread_writer.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "profiler/formats/writing.h"
 
@@ -56,35 +55,51 @@ class FirefoxThreadWriter {
     return stacks_.Add(leaf);
   }
 
-  void WriteSamples() {
+  struct Row {
+    double time_ns;
+    double weight;
+    StackId stack;
+  };
+
+  std::vector<Row> ListRows() const {
     const Samples& samples = thread_.samples;
     const std::span<const double> weights = DefaultWeights(profile_, thread_);
+    std::vector<Row> rows;
+    double elapsed_ns = 0;
+    for (const size_t row : WeighedRows(profile_, thread_)) {
+      Row rest = {samples.times_ns.empty() ? elapsed_ns : samples.times_ns[row],
+                  weights[row], samples.stacks[row]};
+      elapsed_ns +=
+          samples.ticks[row] * IntervalMs(profile_.recording) * kNsPerMs;
+      const double step_ns = shared_.wait_step_ns;
+      const bool is_interval = IsInterval(profile_, thread_, row);
+      for (; is_interval && rest.weight > step_ns; rest.weight -= step_ns) {
+        rows.push_back({rest.time_ns, step_ns, rest.stack});
+        rest.time_ns += step_ns;
+      }
+      rows.push_back(rest);
+    }
+    std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
+      return a.time_ns < b.time_ns;
+    });
+    return rows;
+  }
+
+  void WriteSamples() {
     const std::string unit = DefaultWeightType(profile_).unit;
     const bool is_time = unit == "nanoseconds";
-    const bool has_times = !samples.times_ns.empty();
-    std::vector<size_t> rows(weights.size());
-    std::iota(rows.begin(), rows.end(), 0);
-    if (has_times) {
-      std::stable_sort(rows.begin(), rows.end(), [&](size_t a, size_t b) {
-        return samples.times_ns[a] < samples.times_ns[b];
-      });
-    }
+    const std::vector<Row> rows = ListRows();
     json_.Member("length", rows.size());
     json_.Member("weightType", is_time           ? "tracing-ms"
                                : unit == "bytes" ? "bytes"
                                                  : "samples");
     json_.Column("stack", rows,
-                 [&](size_t row) { return StackNumber(samples.stacks[row]); });
-    json_.Column("weight", rows, [&](size_t row) {
-      return is_time ? weights[row] / kNsPerMs : weights[row];
+                 [&](const Row& row) { return StackNumber(row.stack); });
+    json_.Column("weight", rows, [&](const Row& row) {
+      return is_time ? row.weight / kNsPerMs : row.weight;
     });
-    double elapsed_ms = 0;
-    json_.Column("time", rows, [&](size_t row) {
-      if (has_times) return samples.times_ns[row] / kNsPerMs;
-      const double lasts_ms =
-          samples.ticks[row] * IntervalMs(profile_.recording);
-      return std::exchange(elapsed_ms, elapsed_ms + lasts_ms);
-    });
+    json_.Column("time", rows,
+                 [](const Row& row) { return row.time_ns / kNsPerMs; });
   }
 
   void WriteMarkers() {

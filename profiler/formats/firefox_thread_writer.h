@@ -35,6 +35,9 @@ class Numbering {
 struct SharedTables {
   Numbering<std::pair<StringId, ModuleId>> libraries;
   std::array<Numbering<StringId>, kCategoryCount> subcategories;
+  // The viewer takes a sample for an instant, so a wait is written as samples
+  // that are at most this far apart.
+  double wait_step_ns = 0;
 };
 
 inline double IntervalMs(const Recording& recording) {

@@ -1,5 +1,6 @@
 #include "profiler/formats/firefox_writer.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -19,18 +20,45 @@ constexpr std::array<const char*, kCategoryCount> kColors = {
     "transparent", "brown",    "darkgray", "red",       "lightblue",
     "purple",      "darkgray", "magenta",  "lightblue", "lightgreen"};
 
+// Hundreds of idle threads would otherwise fill the file.
+constexpr double kMaxWaitSamples = 1e6;
+
+double WaitStepNs(const Profile& profile) {
+  double waited_ns = 0;
+  for (const Thread& thread : profile.threads) {
+    const std::span<const double> weights = DefaultWeights(profile, thread);
+    for (size_t row = 0; row < weights.size(); ++row) {
+      if (weights[row] > 0 && IsInterval(profile, thread, row))
+        waited_ns += weights[row];
+    }
+  }
+  return NearestWhole(
+      std::max(firefox::IntervalMs(profile.recording) * firefox::kNsPerMs,
+               waited_ns / kMaxWaitSamples));
+}
+
+// False for one that holds only the rows of other sample types.
+bool IsShown(const Profile& profile, const Thread& thread) {
+  return thread.samples.size() == 0 || !thread.markers.empty() ||
+         std::ranges::any_of(DefaultWeights(profile, thread),
+                             [](double weight) { return weight != 0; });
+}
+
 class FirefoxWriter {
  public:
   explicit FirefoxWriter(const Profile& profile) : profile_(profile) {
     for (auto& names : shared_.subcategories) names.Add(StringId::kEmpty);
+    shared_.wait_step_ns = WaitStepNs(profile);
   }
 
   std::string Write() && {
     json_.Object([&] {
       json_.Array("threads", [&] {
-        for (const Thread& thread : profile_.threads) WriteThread(thread);
+        for (const Thread& thread : profile_.threads) {
+          if (IsShown(profile_, thread)) WriteThread(thread);
+        }
         // The viewer refuses a profile without threads.
-        if (profile_.threads.empty()) WriteThread({});
+        if (threads_by_tid_.empty()) WriteThread({});
       });
       json_.Array("libs", [&] {
         for (const auto& library : shared_.libraries.ids()) {

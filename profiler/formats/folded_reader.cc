@@ -106,6 +106,7 @@ Result<Profile> DecodeFolded(std::string_view text, std::string_view name) {
   }
   if (samples.size() == 0) return Fail("{}: the file is empty", name);
   std::move(stacks).Finish();
+  if (!HoldsRunningLines(profile)) return profile;
   return JoinRunningLines(std::move(profile));
 }
 

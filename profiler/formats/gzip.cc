@@ -95,6 +95,8 @@ Result<std::string> Gunzip(std::string_view packed) {
       // Tapes and some downloads pad with zeros.
       if (rest.find_first_not_of('\0') == std::string_view::npos) return bytes;
       inflateReset(&stream);
+    } else if (status == Z_MEM_ERROR) {
+      return Fail("out of memory");
     } else if (status == Z_BUF_ERROR) {
       return Fail("offset {}: the gzip data is cut short", offset);
     } else if (status != Z_OK) {

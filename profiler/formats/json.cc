@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "profiler/formats/reading.h"
@@ -57,6 +58,7 @@ bool FindPath(dom::element from, Json wanted, std::string& path) {
 
 // simdjson does not say where a fault is, and RapidJSON does.
 std::string DescribeFault(std::string_view text, simdjson::error_code error) {
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   if (error == simdjson::DEPTH_ERROR) {
     return fmt::format("the JSON nests deeper than the limit of {}",
                        kMaxJsonDepth);
@@ -82,6 +84,7 @@ std::string DescribeFault(std::string_view text, simdjson::error_code error) {
 bool Json::is_null() const { return Unwrap(*this).is_null(); }
 bool Json::is_string() const { return Unwrap(*this).is_string(); }
 bool Json::is_number() const { return Unwrap(*this).is_number(); }
+bool Json::is_array() const { return Unwrap(*this).is_array(); }
 
 bool Json::Bool() const { return As<bool>(*this, "expected true or false"); }
 
@@ -175,7 +178,8 @@ Result<Profile> DecodeJson(std::string text, std::string_view name,
     std::string path;
     FindPath(root, rejection.where, path);
     if (path.empty()) return Fail("{}: {}", name, rejection.cause);
-    return Fail("{}: {}: {}", name, path.substr(1), rejection.cause);
+    return Fail("{}: {}: {}", name, path.substr(path[0] == '.' ? 1 : 0),
+                rejection.cause);
   }
 }
 

@@ -26,6 +26,7 @@ class Json {
   bool is_null() const;
   bool is_string() const;
   bool is_number() const;
+  bool is_array() const;
 
   bool Bool() const;
   double Number() const;

@@ -1,18 +1,23 @@
 #include "profiler/formats/load.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "profiler/base/files.h"
+#include "profiler/formats/chrome_trace_reader.h"
 #include "profiler/formats/cpuprofile_reader.h"
 #include "profiler/formats/firefox_reader.h"
 #include "profiler/formats/folded_reader.h"
 #include "profiler/formats/gzip.h"
+#include "profiler/formats/heapprofile_reader.h"
 #include "profiler/formats/json.h"
 #include "profiler/formats/original_places.h"
 #include "profiler/formats/perf_script_reader.h"
 #include "profiler/formats/pprof_reader.h"
+#include "profiler/formats/sample_types.h"
 #include "profiler/formats/speedscope_reader.h"
+#include "profiler/formats/unread_formats.h"
 #include "profiler/model/merge.h"
 #include "profiler/model/sum_samples.h"
 #include "profiler/model/tw_reader.h"
@@ -28,22 +33,38 @@ bool IsBinary(std::string_view bytes) {
                      [](unsigned char byte) { return byte < '\t'; });
 }
 
-// A folded stack may start with a brace too, as PHP's "{main}" does.
-bool IsJsonObject(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const size_t brace = text.find_first_not_of(kSpace);
-  if (brace == std::string_view::npos || text[brace] != '{') return false;
-  const size_t next = text.find_first_not_of(kSpace, brace + 1);
-  return next == std::string_view::npos || text[next] == '"' ||
-         text[next] == '}';
+// A folded stack may start with a brace or a bracket too, as PHP's "{main}" and
+// our "[no stack]" do.
+bool IsJson(std::string_view text) {
+  const auto take = [&](char wanted) {
+    text.remove_prefix(
+        std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    if (!text.starts_with(wanted)) return false;
+    text.remove_prefix(1);
+    return true;
+  };
+  take('[');
+  return take('{') && (take('"') || take('}') || text.empty());
+}
+
+Profile ReadV8Profile(Json root) {
+  if (root.is_array()) return ReadChromeTrace(root);
+  if (const auto events = root.Find("traceEvents"))
+    return ReadChromeTrace(*events);
+  // The inspector's reply, as it comes.
+  root = root.Find("result").value_or(root);
+  root = root.Find("profile").value_or(root);
+  if (IsHeapprofile(root)) return ReadHeapprofile(root);
+  if (root.Find("nodes") || root.Find("head")) return ReadCpuprofile(root);
+  root.Reject("this JSON is not a profile in any format that tickwell reads");
 }
 
 Profile ReadJsonProfile(Json root) {
-  if (root.Find("profiles")) return ReadSpeedscope(root);
-  if (root.Find("meta")) return ReadFirefox(root);
-  if (root.Find("nodes") || root.Find("head"))
-    return ApplySourceMaps(ReadCpuprofile(root));
-  root.Reject("this JSON is not a cpuprofile, speedscope or Firefox profile");
+  if (!root.is_array() && !root.Find("traceEvents")) {
+    if (root.Find("profiles")) return ReadSpeedscope(root);
+    if (root.Find("meta")) return ReadFirefox(root);
+  }
+  return ApplySourceMaps(ReadV8Profile(root));
 }
 
 Result<Profile> DecodeByContent(std::string bytes, std::string_view name) {
@@ -63,36 +84,38 @@ Result<Profile> DecodeByContent(std::string bytes, std::string_view name) {
   }
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
   if (StartsWithFoldedStack(bytes)) return DecodeFolded(bytes, name);
-  if (IsJsonObject(bytes)) {
+  if (IsJson(bytes)) {
     return DecodeJson(std::move(bytes), name, ReadJsonProfile);
   }
   if (LooksLikePerfScript(bytes)) return DecodePerfScript(bytes, name);
   return DecodeFolded(bytes, name);
 }
 
-void AddTicksAsWeights(Profile& profile) {
-  profile.weight_types.push_back({"samples", "count"});
-  for (Thread& thread : profile.threads) {
-    Samples& samples = thread.samples;
-    samples.weights.emplace_back(samples.ticks.begin(), samples.ticks.end());
+Result<Profile> DecodeWithItsDefault(std::string bytes, std::string_view name,
+                                     const LoadOptions& options) {
+  // Twice, for a pprof file that was gzipped again.
+  for (int layer = 0; layer < 2 && IsGzipped(bytes); ++layer) {
+    Result<std::string> unpacked = Gunzip(bytes);
+    if (!unpacked) return Fail("{}: {}", name, unpacked.error().message);
+    bytes = std::move(*unpacked);
   }
+  const std::optional<std::string> unread = DescribeUnreadFormat(bytes);
+  Result<Profile> profile = DecodeByContent(std::move(bytes), name);
+  if (!profile && unread) return Fail("{}: {}", name, *unread);
+  TW_RETURN_IF_ERROR(profile);
+  for (Thread& thread : profile->threads) {
+    thread.samples.weights.resize(profile->weight_types.size());
+  }
+  if (options.sample_type.empty()) return profile;
+  const Status chosen = ChooseSampleType(options.sample_type, *profile);
+  if (!chosen) return Fail("{}: {}", name, chosen.error().message);
+  return profile;
 }
 
-Status ChooseWeight(const std::string& type, std::string_view name,
-                    Profile& profile) {
-  const std::vector<WeightType>& types = profile.weight_types;
-  const auto is_wanted = [&](const WeightType& t) { return t.type == type; };
-  const size_t column =
-      std::find_if(types.begin(), types.end(), is_wanted) - types.begin();
-  if (column == types.size()) {
-    if (type != "samples" || types.size() == kMaxWeightTypes) {
-      return Fail("{}: there is no sample type \"{}\"; it has {}", name, type,
-                  DescribeWeightTypes(types));
-    }
-    AddTicksAsWeights(profile);
-  }
-  profile.default_weight = column;
-  return {};
+Result<Profile> WithUsefulDefault(Result<Profile> profile,
+                                  const LoadOptions& options) {
+  if (profile && options.sample_type.empty()) AvoidEmptySampleType(*profile);
+  return profile;
 }
 
 std::string_view NameOf(const std::string& path) {
@@ -158,13 +181,20 @@ class BoundedMerger {
   size_t rows_to_sum_at_ = 1 << 16;
 };
 
+Result<Profile> LoadWithItsDefault(const std::string& path,
+                                   const LoadOptions& options) try {
+  Result<std::string> bytes = ReadFile(path);
+  TW_RETURN_IF_ERROR(bytes);
+  return DecodeWithItsDefault(std::move(*bytes), NameOf(path), options);
+} catch (const std::bad_alloc&) {
+  return Fail("{}: out of memory while reading it", NameOf(path));
+}
+
 }  // namespace
 
 Result<Profile> LoadProfile(const std::string& path,
                             const LoadOptions& options) {
-  Result<std::string> bytes = ReadFile(path);
-  TW_RETURN_IF_ERROR(bytes);
-  return DecodeProfile(std::move(*bytes), NameOf(path), options);
+  return WithUsefulDefault(LoadWithItsDefault(path, options), options);
 }
 
 Result<Profile> LoadProfiles(std::span<const std::string> paths,
@@ -172,35 +202,28 @@ Result<Profile> LoadProfiles(std::span<const std::string> paths,
                              const std::function<void(size_t)>& before_file) {
   if (paths.empty()) return Fail("no profile was given");
   if (paths.size() == 1) return LoadProfile(paths.front(), options);
-  BoundedMerger merger(options.timeline);
-  for (const std::string& path : paths) {
-    if (before_file) before_file(&path - paths.data());
-    Result<Profile> profile = LoadProfile(path, options);
-    TW_RETURN_IF_ERROR(profile);
-    if (const Status added = merger.Add(std::move(*profile)); !added) {
-      return Fail("{}: {}", NameOf(path), added.error().message);
+  std::string_view name;
+  try {
+    BoundedMerger merger(options.timeline);
+    for (const std::string& path : paths) {
+      name = NameOf(path);
+      if (before_file) before_file(&path - paths.data());
+      Result<Profile> profile = LoadWithItsDefault(path, options);
+      TW_RETURN_IF_ERROR(profile);
+      if (const Status added = merger.Add(std::move(*profile)); !added) {
+        return Fail("{}: {}", name, added.error().message);
+      }
     }
+    return WithUsefulDefault(std::move(merger).Finish(), options);
+  } catch (const std::bad_alloc&) {
+    return Fail("{}: out of memory while merging it", name);
   }
-  return std::move(merger).Finish();
 }
 
 Result<Profile> DecodeProfile(std::string bytes, std::string_view name,
                               const LoadOptions& options) {
-  // Twice, for a pprof file that was gzipped again.
-  for (int layer = 0; layer < 2 && IsGzipped(bytes); ++layer) {
-    Result<std::string> unpacked = Gunzip(bytes);
-    if (!unpacked) return Fail("{}: {}", name, unpacked.error().message);
-    bytes = std::move(*unpacked);
-  }
-  Result<Profile> profile = DecodeByContent(std::move(bytes), name);
-  TW_RETURN_IF_ERROR(profile);
-  for (Thread& thread : profile->threads) {
-    thread.samples.weights.resize(profile->weight_types.size());
-  }
-  if (!options.sample_type.empty()) {
-    TW_RETURN_IF_ERROR(ChooseWeight(options.sample_type, name, *profile));
-  }
-  return profile;
+  return WithUsefulDefault(
+      DecodeWithItsDefault(std::move(bytes), name, options), options);
 }
 
 }  // namespace tickwell

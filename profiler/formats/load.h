@@ -28,7 +28,8 @@ enum class Timeline {
 
 struct LoadOptions {
   // The weight type that becomes the default, such as "alloc_space". Every
-  // profile has "samples". Empty keeps the file's own choice.
+  // profile has "samples". Empty keeps the file's own choice, unless that type
+  // has no weight and another has.
   std::string sample_type;
   Timeline timeline = Timeline::kKeptIfSmall;
 };

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "profiler/formats/perf_events.h"
 #include "profiler/formats/perf_script_syntax.h"
 #include "profiler/formats/reading.h"
 #include "profiler/model/naming.h"
@@ -12,41 +13,50 @@
 namespace tickwell {
 namespace {
 
+// `next` is the line after it.
+bool IsSureHeader(const PerfHeader& header, std::string_view next) {
+  if (header.time_ns || IsInPerfChain(next)) return true;
+  if (header.rest.empty()) return !header.event.empty();
+  return ParseOnlyPerfFrame(header.rest) ||
+         (!header.event.empty() && header.tid != 0);
+}
+
 class PerfScriptReader {
  public:
-  Status ReadLine(std::string_view line) {
+  Status ReadLine(std::string_view line, std::string_view next) {
+    if (line.empty() || IsPerfAddendum(line)) {
+      is_in_record_ = false;
+      return {};
+    }
     if (IsPerfComment(line)) return {};
-    const bool is_indented = line[0] == '\t' || line[0] == ' ';
-    if (is_indented && header_) {
-      const auto known = frames_by_text_.find(line);
-      if (known != frames_by_text_.end()) {
-        path_.push_back(known->second);
-        return {};
+    if (IsInPerfChain(line)) {
+      if (is_in_record_ && !header_) return {};
+      // With only frames printed, blank lines divide the samples.
+      if (!is_in_record_ && !(header_ && header_->has_time_or_event())) {
+        TW_RETURN_IF_ERROR(BeginSample({}));
       }
+      return ReadFrame(line);
     }
-    if (line[0] != '\t') {
-      if (const auto header = ParsePerfHeader(line)) {
-        TW_RETURN_IF_ERROR(EndSample());
-        // Such a record tells of a mapping or a task, and is no sample.
-        if (line.find(" PERF_RECORD_") == std::string_view::npos)
-          header_ = header;
-        return {};
-      }
+    const bool is_under_header = line[0] == ' ' && header_;
+    if (is_under_header && frames_by_text_.contains(line))
+      return ReadFrame(line);
+
+    const PerfHeader header = ParsePerfHeader(line);
+    // Such a record tells of a mapping or a task, and is no sample.
+    if (const size_t at = line.find("PERF_RECORD_");
+        at != std::string_view::npos) {
+      CountLostSamples(line.substr(at));
+      is_in_record_ = true;
+      return EndSample();
     }
-    if (line.starts_with("PERF_RECORD_")) return {};
-    if (!is_indented || !header_) {
-      return Fail("expected a sample's command, thread and time, found {}",
-                  Quoted(line));
+    if (is_under_header && !header.time_ns && IsUnderHeader(line, header))
+      return ReadIndented(line);
+    if (IsSureHeader(header, next) ||
+        (next.empty() && header_ && !header_->has_time_or_event())) {
+      return BeginSample(header);
     }
-    if (const auto frame = ParsePerfFrame(line)) {
-      path_.push_back(InternFrame(*frame));
-      frames_by_text_.try_emplace(line, path_.back());
-    } else if (line.starts_with("  ") && !path_.empty()) {
-      ReadSourceLine(Trim(line));
-    } else {
-      return Fail("expected a frame's address, found {}", Quoted(Trim(line)));
-    }
-    return {};
+    return Fail("expected a sample's command, thread and time, found {}",
+                Quoted(line));
   }
 
   Result<Profile> Finish() && {
@@ -63,11 +73,57 @@ class PerfScriptReader {
       samples.weights.resize(profile_.weight_types.size());
       for (auto& column : samples.weights) column.resize(samples.size());
     }
-    profile_.default_weight = profile_.weight_types.size() > 1 ? 1 : 0;
+    events_.Finish();
+    if (lost_ > 0)
+      recording.counters.push_back(
+          {"perf_lost", "samples that perf lost while it recorded", lost_});
     return std::move(profile_);
   }
 
  private:
+  // Whether a line that starts with a space goes on with the sample before it.
+  // Without call chains, headers start with spaces too.
+  bool IsUnderHeader(std::string_view line, const PerfHeader& as_header) const {
+    if (!is_in_record_) return false;
+    if (line.starts_with("  ") && line[2] != ' ' && as_header.rest.empty() &&
+        as_header.event.empty())
+      return true;
+    if (ParseOnlyPerfFrame(header_->rest)) return false;
+    return as_header.event.empty() || as_header.tid == 0;
+  }
+
+  Status ReadIndented(std::string_view line) {
+    if (ParsePerfFrame(line)) return ReadFrame(line);
+    if (path_.empty()) AddOnlyFrame();
+    if (path_.empty()) return ReadFrame(line);
+    ReadSourceLine(Trim(line));
+    return {};
+  }
+
+  Status ReadFrame(std::string_view line) {
+    const auto [slot, is_new] = frames_by_text_.try_emplace(line);
+    if (is_new) {
+      const std::optional<PerfFrame> frame = ParsePerfFrame(line);
+      if (!frame)
+        return Fail("expected a frame's address, found {}", Quoted(Trim(line)));
+      slot->second = InternFrame(*frame);
+    }
+    path_.push_back(slot->second);
+    return {};
+  }
+
+  void AddOnlyFrame() {
+    if (const auto frame = ParseOnlyPerfFrame(header_->rest))
+      path_.push_back(InternFrame(*frame));
+  }
+
+  // "PERF_RECORD_LOST lost 12"
+  void CountLostSamples(std::string_view record) {
+    if (!record.starts_with("PERF_RECORD_LOST ")) return;
+    lost_ +=
+        ParseNumber<uint32_t>(record.substr(record.rfind(' ') + 1)).value_or(0);
+  }
+
   FrameId InternFrame(const PerfFrame& text) {
     Frame frame = {.category = Category::kNative,
                    .is_inlined = text.module == "inlined",
@@ -111,30 +167,6 @@ class PerfScriptReader {
     path_.back() = profile_.frames.Intern(frame);
   }
 
-  // Each event has a column with its periods, after the one that counts
-  // samples.
-  size_t ColumnOf(const PerfHeader& header) {
-    if (header.event.empty() && !header.period) return 0;
-    const std::string_view base =
-        header.event.substr(0, header.event.find_first_of(":/"));
-    if (header.period && (base == "cpu-clock" || base == "task-clock")) {
-      if (profile_.recording.period_ns == 0) {
-        profile_.recording.period_ns = ToTimeNs(*header.period);
-      }
-      return FindOrAddWeightType(
-          {std::string(ClockName(header.event)), "nanoseconds"}, profile_);
-    }
-    return FindOrAddWeightType(
-        {std::string(header.event.empty() ? "events" : header.event), "count"},
-        profile_);
-  }
-
-  // The first clock is "cpu", as in other formats. Another would count twice.
-  std::string_view ClockName(std::string_view event) {
-    if (first_clock_.empty()) first_clock_ = event;
-    return event == first_clock_ ? "cpu" : event;
-  }
-
   Thread& ThreadOf(const PerfHeader& header) {
     const auto [slot, is_new] = threads_.try_emplace(
         std::tuple(header.pid, header.tid, header.command), threads_.size());
@@ -146,17 +178,20 @@ class PerfScriptReader {
     return profile_.threads[slot->second];
   }
 
+  Status BeginSample(const PerfHeader& header) {
+    TW_RETURN_IF_ERROR(EndSample());
+    header_ = header;
+    is_in_record_ = true;
+    return {};
+  }
+
   Status EndSample() {
     if (!header_) return {};
+    if (path_.empty()) AddOnlyFrame();
     const PerfHeader header = *std::exchange(header_, std::nullopt);
-    const size_t column = ColumnOf(header);
+    const size_t column = events_.Add(header);
     if (column == kMaxWeightTypes) {
       return Fail("more than {} kinds of event", kMaxWeightTypes - 1);
-    }
-    // Without call chains, the only frame ends the header's line.
-    if (const auto frame = ParsePerfFrame(header.rest);
-        frame && path_.empty()) {
-      path_.push_back(InternFrame(*frame));
     }
     StackId stack = StackId::kEmpty;
     for (; !path_.empty(); path_.pop_back()) {
@@ -176,17 +211,19 @@ class PerfScriptReader {
     return {};
   }
 
-  Profile profile_ = {.weight_types = {{"samples", "count"}}};
+  Profile profile_;
+  PerfEvents events_{profile_};
   Map<std::string_view, FrameId, "perf script frames"> frames_by_text_;
   // A thread that runs another program counts as a new one.
   Map<std::tuple<uint64_t, uint64_t, std::string_view>, size_t,
       "perf script threads">
       threads_;
-  std::string_view first_clock_;
+  uint64_t lost_ = 0;
   int64_t first_ns_ = kMaxTimeNs;
   int64_t last_ns_ = 0;
 
   // Of the sample that is being read.
+  bool is_in_record_ = false;  // No blank line has followed its first.
   std::optional<PerfHeader> header_;
   std::vector<FrameId> path_;  // The leaf first.
   std::vector<double> weights_;
@@ -203,10 +240,14 @@ bool LooksLikePerfScript(std::string_view text) {
        line = lines.Next()) {
     if (IsPerfComment(*line)) continue;
     ++tried;
-    const auto header = ParsePerfHeader(*line);
+    const PerfHeader header = ParsePerfHeader(*line);
+    if (header.time_ns) return true;
     // Without a time, "job 7 step: run 12" is a folded stack.
-    if (header &&
-        (header->time_ns || line->ends_with(':') || line->ends_with(')'))) {
+    if (ParseNumber<double>(line->substr(line->find_last_of(" \t") + 1)))
+      continue;
+    if (IsInPerfChain(*line) ? ParsePerfFrame(*line).has_value()
+                             : ParseOnlyPerfFrame(header.rest) ||
+                                   (header.tid != 0 && !header.event.empty())) {
       return true;
     }
   }
@@ -217,14 +258,16 @@ Result<Profile> DecodePerfScript(std::string_view text, std::string_view name) {
   PerfScriptReader reader;
   Lines lines(text);
   Status status;
-  for (auto line = lines.Next(); line; line = lines.Next()) {
-    status = reader.ReadLine(*line);
-    if (!status) break;
+  size_t number = 0;
+  for (auto line = lines.Next(); line && status; ++number) {
+    const std::optional<std::string_view> next = lines.Next();
+    status = reader.ReadLine(*line, next.value_or(""));
+    line = next;
   }
   Result<Profile> profile =
       status.and_then([&] { return std::move(reader).Finish(); });
   if (profile) return profile;
-  return Fail("{}:{}: {}", name, lines.number(), profile.error().message);
+  return Fail("{}:{}: {}", name, number, profile.error().message);
 }
 
 }  // namespace tickwell

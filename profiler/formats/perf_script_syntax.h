@@ -8,8 +8,8 @@
 
 namespace tickwell {
 
-// "command pid/tid [cpu] time: period event: rest". `perf script -F` can leave
-// out each part; the thread id and either the time or the event must be there.
+// "command pid/tid [cpu] mode date time: period event: rest". `perf script -F`
+// can leave out each part.
 struct PerfHeader {
   std::string_view command;
   uint64_t pid = 0;
@@ -18,9 +18,12 @@ struct PerfHeader {
   std::optional<uint64_t> period;
   std::string_view event;
   std::string_view rest;
+
+  // Any words would make a header without these, so the lines around it decide.
+  bool has_time_or_event() const { return time_ns || !event.empty(); }
 };
 
-std::optional<PerfHeader> ParsePerfHeader(std::string_view line);
+PerfHeader ParsePerfHeader(std::string_view line);
 
 // "address symbol+0xoffset (module)", of which only the address must be there.
 struct PerfFrame {
@@ -30,6 +33,16 @@ struct PerfFrame {
 };
 
 std::optional<PerfFrame> ParsePerfFrame(std::string_view text);
+
+// Without call chains, the only frame ends the header's line. `rest` is the
+// header's.
+std::optional<PerfFrame> ParseOnlyPerfFrame(std::string_view rest);
+
+// Whether the line is indented as perf indents the frames of a call chain.
+bool IsInPerfChain(std::string_view line);
+
+// Source code, registers or an instruction, printed after a sample.
+bool IsPerfAddendum(std::string_view line);
 
 // Also true of an empty line.
 bool IsPerfComment(std::string_view line);

@@ -94,8 +94,7 @@ class PprofReader {
         recording.duration_ns = time();
         return;
       case kPeriodType:
-        period_scale_ = NanosecondsPer(ReadValueType(fields.Bytes()).unit);
-        return;
+        return SetPeriodType(ReadValueType(fields.Bytes()));
       case kPeriod:
         recording.period_ns = ToTimeNs(time() * period_scale_.value_or(0));
         return;
@@ -126,6 +125,15 @@ class PprofReader {
     if (type.type == "samples" || type.type == "sample") ticks_column_ = column;
     profile_.weight_types.push_back(std::move(type));
     profile_.default_weight = column;
+  }
+
+  void SetPeriodType(const WeightType& type) {
+    period_scale_ = NanosecondsPer(type.unit);
+    for (size_t column = 0; period_scale_ && column < scales_.size();
+         ++column) {
+      if (profile_.weight_types[column].type == type.type)
+        time_column_ = column;
+    }
   }
 
   void SetDefaultType(std::string_view type) {
@@ -200,7 +208,12 @@ class PprofReader {
   }
 
   uint32_t Ticks() const {
-    if (ticks_column_) return ToUint32(values_[*ticks_column_]);
+    if (ticks_column_) {
+      // The count may be of one type only, and this row of another.
+      const bool has_weight =
+          std::ranges::any_of(values_, [](double value) { return value > 0; });
+      return std::max<uint32_t>(has_weight, ToUint32(values_[*ticks_column_]));
+    }
     const int64_t period_ns = profile_.recording.period_ns;
     if (!time_column_ || period_ns == 0) return 1;
     return std::max(1U, ToUint32(values_[*time_column_] / period_ns));

@@ -134,7 +134,8 @@ void PprofTables::AddLocation(std::string_view message) {
           profile_.strings[profile_.resources[mapping.library].name],
           frame.address));
     }
-    frame.function = profile_.functions.Intern(function);
+    frame.function = InternForeignFunction(function, profile_);
+    frame.category = FrameOfFunction(frame.function, profile_).category;
     frames_.push_back(profile_.frames.Intern(frame));
     frame.is_inlined = true;
   }

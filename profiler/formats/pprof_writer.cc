@@ -21,12 +21,14 @@ class PprofWriter {
   explicit PprofWriter(const Profile& profile)
       : profile_(profile),
         is_function_used_(profile.functions.size()),
-        types_(profile.weight_types) {
+        types_(profile.weight_types),
+        clock_(ClockColumn(profile)) {
+    if (!clock_ && IsTime()) clock_ = profile.default_weight;
     const auto is_ticks = [](const WeightType& t) {
       return t.type == "samples";
     };
     adds_ticks_ = std::none_of(types_.begin(), types_.end(), is_ticks) &&
-                  (types_.empty() || IsTime());
+                  (types_.empty() || clock_);
     if (adds_ticks_) types_.insert(types_.begin(), {"samples", "count"});
     rounders_.resize(types_.size());
   }
@@ -101,7 +103,8 @@ class PprofWriter {
         totals.values.resize(totals.values.size() + types_.size());
       }
       double* value = &totals.values[slot->second];
-      if (adds_ticks_) *value++ += samples.ticks[row];
+      if (adds_ticks_)
+        *value++ += TicksOfType(samples, row, clock_.value_or(0));
       for (const auto& column : samples.weights) *value++ += column[row];
     }
     return totals;
@@ -125,7 +128,8 @@ class PprofWriter {
     // pprof compares period types when it merges, so there always is one.
     const bool has_period = recording.period_ns > 0;
     WeightType period_type = default_type;
-    if (has_period && !IsTime()) period_type = {"time", "nanoseconds"};
+    if (has_period) period_type = {"time", "nanoseconds"};
+    if (clock_) period_type = profile_.weight_types[*clock_];
     // As in Go's heap profiles, which stores know by it.
     if (recording.mode == "alloc") period_type = {"space", "bytes"};
     WriteValueType(kPeriodType, period_type);
@@ -270,6 +274,7 @@ class PprofWriter {
   std::vector<bool> is_function_used_;
   Map<std::pair<StringId, StringId>, uint32_t, "pprof mappings"> mappings_;
   std::vector<WeightType> types_;
+  std::optional<size_t> clock_;  // The column that the period and ticks are of.
   std::vector<Rounder> rounders_;
   bool adds_ticks_ = false;
 };

@@ -6,7 +6,6 @@
 #include "profiler/symbolize/unused_rows.h"
 
 namespace tickwell {
-namespace {
 
 bool HoldsRunningLines(const Profile& profile) {
   bool has_module = false;
@@ -28,10 +27,7 @@ bool HoldsRunningLines(const Profile& profile) {
   return has_namesakes && !has_module && !has_qualified_name;
 }
 
-}  // namespace
-
 Profile JoinRunningLines(Profile profile) {
-  if (!HoldsRunningLines(profile)) return profile;
   std::vector<FrameId> joined(profile.frames.size());
   for (uint32_t row = 0; row < joined.size(); ++row) {
     Frame frame = profile.frames[FrameId{row}];

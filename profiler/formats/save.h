@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "profiler/base/result.h"
@@ -10,6 +11,10 @@
 #include "profiler/model/profile.h"
 
 namespace tickwell {
+
+// A warning, if the format holds one sample type and the profile has more.
+std::optional<std::string> DescribeWhatIsLeftOut(const Profile& profile,
+                                                 Format format);
 
 // Fails if the format cannot hold the profile. Only pprof comes gzipped.
 Result<std::string> EncodeProfile(const Profile& profile, Format format);

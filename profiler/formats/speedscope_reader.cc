@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profiler/formats/reading.h"
+#include "profiler/formats/running_lines.h"
 
 namespace tickwell {
 namespace {
@@ -20,6 +21,11 @@ class SpeedscopeReader {
       profile_.weight_types = {{"samples", "count"}};
     }
     root["profiles"].ForEach([&](Json thread) { AddThread(thread); });
+    const std::string_view exporter = root.StringOrEmpty("exporter");
+    if (exporter.starts_with("rbspy") ||
+        (exporter.starts_with("py-spy") && HoldsRunningLines(profile_))) {
+      return JoinRunningLines(std::move(profile_));
+    }
     return std::move(profile_);
   }
 
@@ -36,7 +42,7 @@ class SpeedscopeReader {
       function.resource = profile_.resources.Intern({.name = function.file});
     }
     frames_.push_back(profile_.frames.Intern(
-        {.function = profile_.functions.Intern(function)}));
+        FrameOfFunction(InternForeignFunction(function, profile_), profile_)));
   }
 
   size_t ColumnOf(Json unit) {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "profiler/base/files.h"
+#include "profiler/model/waits.h"
 
 namespace tickwell {
 
@@ -34,6 +35,42 @@ std::span<const double> DefaultWeights(const Profile& profile,
                                        const Thread& thread) {
   if (thread.samples.weights.size() <= profile.default_weight) return {};
   return thread.samples.weights[profile.default_weight];
+}
+
+std::optional<size_t> ClockColumn(const Profile& profile) {
+  for (size_t column = 0; column < profile.weight_types.size(); ++column) {
+    const auto& [type, unit] = profile.weight_types[column];
+    if (unit == "nanoseconds" &&
+        (type == "cpu" || type == "wall" || type == "time"))
+      return column;
+  }
+  return std::nullopt;
+}
+
+uint32_t TicksOfType(const Samples& samples, size_t row, size_t column) {
+  const bool is_of_another =
+      samples.weights.size() > 1 && samples.weights[column][row] == 0;
+  return is_of_another ? 0 : samples.ticks[row];
+}
+
+std::vector<size_t> WeighedRows(const Profile& profile, const Thread& thread) {
+  const std::span<const double> weights = DefaultWeights(profile, thread);
+  std::vector<size_t> rows;
+  for (size_t row = 0; row < weights.size(); ++row) {
+    if (weights[row] != 0) rows.push_back(row);
+  }
+  const std::vector<int64_t>& times = thread.samples.times_ns;
+  if (!std::is_sorted(times.begin(), times.end())) {
+    std::stable_sort(rows.begin(), rows.end(),
+                     [&](size_t a, size_t b) { return times[a] < times[b]; });
+  }
+  return rows;
+}
+
+bool IsInterval(const Profile& profile, const Thread& thread, size_t row) {
+  return !thread.samples.times_ns.empty() &&
+         WaitKindOf(profile, thread.samples.stacks[row]) != nullptr &&
+         profile.weight_types[profile.default_weight].unit == "nanoseconds";
 }
 
 Status CheckNoNegativeWeights(const Profile& profile, std::string_view format) {
@@ -78,6 +115,7 @@ double NearestWhole(double value) {
 }
 
 int64_t Rounder::Round(double value, double at_least) {
+  if (value == 0 && at_least <= 0) return 0;
   owed_ += std::clamp(value, -kLargest, kLargest);
   const double rounded = std::clamp(NearestWhole(owed_), at_least, kLargest);
   owed_ -= rounded;

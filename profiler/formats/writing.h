@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,18 @@ std::string ValidUtf8(std::string_view text);
 WeightType DefaultWeightType(const Profile& profile);
 std::span<const double> DefaultWeights(const Profile& profile,
                                        const Thread& thread);
+
+// The type that the sampling clock drives, such as "cpu" or "wall".
+std::optional<size_t> ClockColumn(const Profile& profile);
+
+// A row's ticks, or 0 if the row belongs to other types than `column`'s.
+uint32_t TicksOfType(const Samples& samples, size_t row, size_t column);
+
+// The rows that have a default weight, in the order of their times.
+std::vector<size_t> WeighedRows(const Profile& profile, const Thread& thread);
+
+// Whether the row is a wait that lasts for its default weight from its time.
+bool IsInterval(const Profile& profile, const Thread& thread, size_t row);
 
 // Fails if a default weight is negative, as in one of pprof's differences.
 Status CheckNoNegativeWeights(const Profile& profile, std::string_view format);
@@ -41,7 +54,8 @@ double NearestWhole(double value);
 // Rounds a series so that its sum stays within a half of the true one.
 class Rounder {
  public:
-  // Carries the error on to later values, even if `at_least` causes it.
+  // Carries the error on to later values, even if `at_least` causes it. A zero
+  // stays zero.
   int64_t Round(double value, double at_least = -kLargest);
 
  private:

@@ -256,12 +256,16 @@ std::vector<Target> ProfileTargets() {
   return {
       {"tw", TwSeeds, RunTw},
       {"pprof", PprofSeeds, RunProfile},
-      {"firefox", [] { return Written(Format::kFirefox, {kSamplyInput}); },
+      {"firefox",
+       [] {
+         return Written(Format::kFirefox, {kSamplyInput, kSharedFirefoxInput});
+       },
        RunProfile},
       {"cpuprofile",
        [] {
          return Written(Format::kCpuprofile,
-                        {kCpuprofileInput, kOldCpuprofileInput});
+                        {kCpuprofileInput, kOldCpuprofileInput,
+                         kHeapprofileInput, kTraceEventsInput});
        },
        RunProfile},
       {"speedscope",
@@ -269,7 +273,11 @@ std::vector<Target> ProfileTargets() {
        RunProfile},
       {"perf_script", [] { return Seeds{std::string(kPerfScriptInput)}; },
        RunProfile},
-      {"folded", [] { return Written(Format::kFolded, {"a;b_[j] 1.5\r\n"}); },
+      {"folded",
+       [] {
+         return Written(Format::kFolded, {"a;b_[j] 1.5\r\n", "a;[lock] 1 2\n",
+                                          "<module> (a.py:9);a.py:f:2 3\n"});
+       },
        RunProfile},
       {"jitdump", JitDumpSeeds,
        [](std::string_view in) { return ApplyToSamples(ReadJitDump(in, "")); }},

@@ -153,6 +153,14 @@ class InteropTest : public ::testing::Test {
     return self;
   }
 
+  Profile SavedByFirefox(const std::string& file) const {
+    return Decode(
+        Output({"node", AbsolutePath("tests/profiler/formats/firefox_save.js"),
+                Setting("NODE_MODULES") +
+                    "/@firefox-devtools/profiler-cli/dist/profiler-cli.js",
+                file}));
+  }
+
   // False where the machine forbids perf.
   bool RecordWithPerf() const {
     scratch_.Write("busy.js", kBusyScript);
@@ -197,13 +205,55 @@ TEST_F(InteropTest, NodesFileOpensWithItsSamplesAndTime) {
   EXPECT_GT(SelfByName(profile)["fib"], TotalWeight(profile) / 2);
 }
 
+TEST_F(InteropTest, NodesTraceHasTheStacksOfItsCpuprofile) {
+  scratch_.Write("busy.js", kBusyScript);
+  Output({"node",
+          "--trace-event-categories=disabled-by-default-v8.cpu_profiler",
+          "--cpu-prof", "--cpu-prof-name=a.cpuprofile", "busy.js"});
+  const double fib = SelfByName(Load("a.cpuprofile"))["fib"];
+  EXPECT_NEAR(SelfByName(Load("node_trace.1.log"))["fib"], fib, fib / 10);
+}
+
+TEST_F(InteropTest, NodesHeapProfileHasTheBytesThatAreKept) {
+  Output(
+      {"node", "--heap-prof", "--heap-prof-interval=1024",
+       "--heap-prof-name=a.heapprofile", "-e",
+       "function grow() { return new Array(1e6).fill(0.5); } kept = grow();"});
+  double in_grow = 0;
+  for (const auto& [stack, bytes] : WeighStacks(Load("a.heapprofile"))) {
+    if (stack.find("grow") != std::string::npos) in_grow += bytes;
+  }
+  EXPECT_NEAR(in_grow, 8e6, 4e5);
+}
+
+TEST_F(InteropTest, PySpysLinesAreOneFunction) {
+  scratch_.Write(
+      "busy.py",
+      "def big(x):\n for i in range(10**7):\n  x += i\n  x ^= 3\nbig(0)\n");
+  for (const char* format : {"raw", "speedscope"}) {
+    // It may fail at the end, when its child has gone.
+    Attempt({Setting("PY_SPY"), "record", "-f", format, "-o", format, "--",
+             "/usr/bin/python3", "busy.py"});
+    const StackWeights stacks = WeighStacks(Load(format));
+    EXPECT_EQ(std::ranges::count_if(stacks,
+                                    [](const auto& entry) {
+                                      return entry.first.find("big (") !=
+                                             std::string::npos;
+                                    }),
+              1)
+        << format;
+  }
+}
+
 TEST_F(InteropTest, PerfScriptOpensWithPerfsTotalsWhateverItsFields) {
   if (!RecordWithPerf()) GTEST_SKIP() << "this machine forbids perf";
   const double samples = PerfsOwnFigure("--stats", "SAMPLE events:");
   const double events = PerfsOwnFigure("--stdio", "Event count (approx.):");
   for (const char* option :
        {"--header", "-G", "--ns", "-F+pid", "-F-dso,-sym,-symoff",
-        "--show-mmap-events", "--show-task-events"}) {
+        "--show-mmap-events", "--show-task-events", "--show-round-events",
+        "-F+misc", "-F+srccode", "-F+insn", "-Fperiod,ip,sym",
+        "-Fcomm,period,event,ip,sym,dso"}) {
     SCOPED_TRACE(option);
     scratch_.Write("perf.txt", Output({"perf", "script", option}));
     EXPECT_EQ(TotalWeight(Load("perf.txt", {"samples"})), samples);
@@ -223,6 +273,8 @@ TEST_F(InteropTest, SamplysFileOpensWithPerfsTotalAndWithSymbols) {
     if (stack.find("node::Start") != std::string::npos) under_start += weight;
   }
   EXPECT_GT(under_start, TotalWeight(profile) / 4);
+  EXPECT_EQ(WeighStacks(NameNativeFrames(SavedByFirefox("a.json.gz"))),
+            WeighStacks(profile));
 }
 
 TEST_F(InteropTest, GosFilesOpenWithGosFigures) {
@@ -242,6 +294,35 @@ TEST_F(InteropTest, GoReadsOurPprofAndWeReadItsRewrite) {
   Output({Setting("GO"), "tool", "pprof", "-symbolize=none", "-proto",
           "-output=b.pb.gz", "a.pb.gz"});
   EXPECT_EQ(WeighStacks(Load("b.pb.gz")), WeighStacks(profile));
+}
+
+TEST_F(InteropTest, GoReadsEachOfSeveralSampleTypes) {
+  Save(ProfileOfSeveralModes(), "a.pb.gz");
+  EXPECT_EQ(SelfInGo("a.pb.gz", "samples", "count"),
+            (FunctionWeights{{"work", 3}}));
+  EXPECT_EQ(SelfInGo("a.pb.gz", "cpu", "ns"), (FunctionWeights{{"work", 3e6}}));
+  EXPECT_EQ(SelfInGo("a.pb.gz", "alloc_space", "B"),
+            (FunctionWeights{{"grow", 4096}}));
+  EXPECT_EQ(SelfInGo("a.pb.gz", "lock", "ns"),
+            (FunctionWeights{{"[lock]", 2e6}}));
+}
+
+TEST_F(InteropTest, OtherReadersWeighOurWaits) {
+  const FunctionWeights ours = SelfByName(SleepingProfile());
+  for (const char* name : {"a.speedscope.json", "a.json"})
+    Save(SleepingProfile(), name);
+  EXPECT_EQ(SelfInSpeedscope("a.speedscope.json", 1), ours);
+  FunctionWeights theirs = SelfInFirefox("a.json", 1);
+  theirs.erase("main");
+  ExpectNear(theirs, ours, 100);
+}
+
+TEST_F(InteropTest, WeReadWhatTheFirefoxProfilerMakesOfOurFile) {
+  for (const Profile& profile :
+       {RichProfile(), RandomProfile(2), SleepingProfile()}) {
+    Save(profile, "a.json");
+    EXPECT_EQ(Describe(SavedByFirefox("a.json")), Describe(Load("a.json")));
+  }
 }
 
 TEST_F(InteropTest, SpeedscopeReadsOurFiles) {

@@ -163,6 +163,79 @@ TEST(PerfScriptTest, ReadsOtherChoicesOfFields) {
             (StackWeights{{"f", 1}}));
 }
 
+// Prints fields with the widths that perf gives them. Each bit of `fields`
+// chooses one.
+std::string PerfSample(unsigned fields, bool has_chain, std::string_view leaf) {
+  std::string line;
+  if (fields & 1)
+    line += fmt::format("{:>{}} ", "Web Worker", has_chain ? 0 : 16);
+  if (fields & 2) line += fields & 4 ? "  100/101   " : "  101 ";
+  if (fields & 8) line += "[003] ";
+  if ((fields & 16) && (fields & 10)) line += "U     ";
+  if (fields & 32) line += "2026-01-02 03:04:05.000006 ";
+  if (fields & 64) line += "    5.000100: ";
+  if (fields & 128) line += "       250 ";
+  if (fields & 256) line += "cycles:u: ";
+  const std::string addendum = fields & 512 ? " insn: 7e ed" : "";
+  if (!has_chain)
+    return fmt::format("{} {:>16} {}+0x4 (/vm){}\n", line, "12ab", leaf,
+                       addendum);
+  return fmt::format("{}\n\t{:>16} {}+0x4 (/vm)\n\t{:>16} main (/vm)\n{}\n",
+                     line, "12ab", leaf, "34", addendum);
+}
+
+TEST(PerfScriptTest, ReadsEveryChoiceOfFields) {
+  for (unsigned fields = 0; fields < 1024; ++fields) {
+    for (const bool has_chain : {false, true}) {
+      const std::string text = PerfSample(fields, has_chain, "add") +
+                               PerfSample(fields, has_chain, "g") +
+                               PerfSample(fields, has_chain, "add");
+      SCOPED_TRACE(text);
+      const Profile profile = Decode(text);
+      const std::string root = has_chain ? "main;" : "";
+      const double period = fields & 128 ? 250 : 1;
+      ASSERT_EQ(WeighStacks(profile), (StackWeights{{root + "add", 2 * period},
+                                                    {root + "g", period}}));
+      ASSERT_EQ(profile.threads.size(), 1);
+      ASSERT_EQ(profile.threads[0].name, fields & 1 ? "Web Worker" : "");
+      ASSERT_EQ(profile.threads[0].tid, fields & 2 ? 101 : 0);
+    }
+  }
+}
+
+TEST(PerfScriptTest, FindsTheOnlyFrameAmongOtherFields) {
+  const Profile profile = Decode(
+      "     vm  7  1.5: faults:     563ead96e010 table+0x0 (/vm)             "
+      "12ab f+0x1 (/vm)\n"
+      "  f.c:12\n"
+      "|12   table[i] = 0;\n"
+      "     vm  7  1.6: PERF_RECORD_LOST lost 3\n"
+      "     vm  7  1.6: PERF_RECORD_NAMESPACES 7/7 - nr_namespaces: 7\n"
+      "\t\t[0/net: 7/0xeffffff9]\n"
+      "     vm  7  1.7: faults: prev_pid=7 ==> next_pid=8 ffffffff823e9b3e "
+      "g\n");
+  EXPECT_EQ(WeighStacks(profile), (StackWeights{{"f", 1}, {"g", 1}}));
+  EXPECT_EQ(profile.frames[FrameOfSample(profile, 0, 0)].line, 12);
+  EXPECT_EQ(profile.recording.counters.at(0).value, 3);
+}
+
+TEST(PerfScriptTest, PrefersTimeAmongSeveralEventsAndSumsKindsOfCore) {
+  const std::string text =
+      "vm 7 1.1: 1 faults: 1 touch\n"
+      "vm 7 1.2: 1 faults: 1 touch\n"
+      "vm 7 1.3: 1 faults: 1 touch\n"
+      "vm 7 1.4: 10 cpu_atom/cycles/P: 1 rare\n"
+      "vm 7 1.5: 90 cpu_core/cycles/P: 1 hot\n";
+  const Profile profile = Decode(text);
+  EXPECT_EQ(WeighStacks(profile),
+            (StackWeights{{"touch", 0}, {"rare", 10}, {"hot", 90}}));
+  EXPECT_EQ(
+      profile.recording.warnings.at(0),
+      "the samples are of several perf events, and --sample-type chooses one: "
+      "faults (3), cpu_atom/cycles/P (1), cpu_core/cycles/P (1), cycles (2)");
+  EXPECT_EQ(WeighStacks(Decode(text, {"cpu_atom/cycles/P"})).at("hot"), 0);
+}
+
 TEST(PerfScriptTest, NamesTheLineAndTheCause) {
   EXPECT_EQ(
       ErrorWith(kPerfScriptInput, "12ab helper", "zz helper"),
@@ -194,6 +267,82 @@ TEST(CpuprofileTest, ReadsHitCountsAloneAndTheOldForm) {
             (StackWeights{{"f (a.js:5)", 5e8}}));
 }
 
+TEST(CpuprofileTest, ReadsWhatOlderWritersSave) {
+  const auto nested = [](std::string_view node, std::string_view rest) {
+    return fmt::format(R"json({{"head": {{"functionName": "(root)", "id": 1,
+      "children": [{{"id": 2, {}}}]}}{}}})json",
+                       node, rest);
+  };
+  const std::string f =
+      R"("functionName": "f", "url": "a.js", "lineNumber": 5)";
+  for (
+      const std::string& text : {
+          nested(f + R"(, "selfTime": 4)", ""),
+          nested(f + R"(, "selfSamplesCount": 4)", ""),
+          nested(f + R"(, "hitCount": 4)",
+                 R"(, "startTime": 0, "endTime": 4000)"),
+          nested(f + R"(, "hitCount": 4)",
+                 R"(, "startTime": 0, "endTime": 0.004)"),
+          // The start and the end are cut to whole seconds.
+          nested(
+              f,
+              R"(, "startTime": 7, "endTime": 7, "samples": [2, 2], "timestamps": [7900000, 7902000])"),
+          nested(
+              f,
+              R"(, "startTime": 7e6, "endTime": 7004000, "samples": [2, 2], "timestamps": [7e6, 7002000, 7004000])"),
+          nested(
+              R"("callFrame": {"functionName": "f", "url": "a.js", "lineNumber": 4}, "hitCount": 4)",
+              ""),
+          R"({"id": 3, "result": {"profile": )" +
+              nested(f + R"(, "hitCount": 4)", "") + "}}",
+      }) {
+    EXPECT_EQ(WeighStacks(Decode(text)), (StackWeights{{"f (a.js:5)", 4e6}}))
+        << text;
+  }
+  const Profile lines = Decode(nested(
+      f + R"(, "hitCount": 1, "lineTicks": [{"line": 7, "hitCount": 1}])", ""));
+  EXPECT_EQ(lines.frames[FrameOfSample(lines, 0, 0)].line, 7);
+}
+
+TEST(HeapprofileTest, WeighsBytesAndCountsSamples) {
+  const Profile profile = Decode(std::string(kHeapprofileInput));
+  EXPECT_EQ(WeighStacks(profile), (StackWeights{{"grow (a.js:1)", 4096}}));
+  EXPECT_EQ(profile.weight_types.at(0), (WeightType{"inuse_space", "bytes"}));
+  EXPECT_EQ(profile.threads[0].samples.ticks.at(0), 2);
+  EXPECT_EQ(ErrorWith(kHeapprofileInput, "4096", "-1"),
+            "in: head.children[0].selfSize: a size cannot be negative");
+}
+
+TEST(ChromeTraceTest, JoinsTheChunksOfEachProfileIntoAThread) {
+  const std::string events(kTraceEventsInput);
+  for (const std::string& text :
+       {events, R"({"meta": 1, "traceEvents": )" + events + "}"}) {
+    const Profile profile = Decode(text);
+    EXPECT_EQ(WeighStacks(profile), (StackWeights{{"f (a.js:3)", 400e3},
+                                                  {"f (a.js:3);g", 200e3},
+                                                  {"h", 100e3}}));
+    EXPECT_EQ(profile.threads.at(0).name, "CrRendererMain");
+    EXPECT_EQ(profile.threads.at(1).samples.times_ns,
+              (std::vector<int64_t>{2'010'000, 2'060'000}));
+    EXPECT_EQ(profile.frames[FrameOfSample(profile, 0, 1)].line, 5);
+  }
+  EXPECT_EQ(ErrorWith(events, "[3]", "[4]"),
+            "in: [4].args.data.cpuProfile.samples[0]: there is no node 4");
+  EXPECT_EQ(DecodeError(R"([{"ph": "B", "name": "f"}])"),
+            "in: this Chrome trace holds no CPU profile of V8, and tickwell "
+            "does not read its other events");
+}
+
+TEST(ChromeTraceTest, CountsAThreadOnceIfTwoProfilersWatchedIt) {
+  const std::string whole = fmt::format(
+      R"({{"ph": "I", "name": "CpuProfile", "args": {{"data": {{"cpuProfile": {}}}}}}})",
+      kCpuprofileInput);
+  const Profile profile = Decode("[" + whole + "," + whole + "]");
+  EXPECT_EQ(profile.threads.size(), 1);
+  EXPECT_EQ(profile.threads[0].samples.size(), 3);
+  EXPECT_EQ(profile.recording.warnings.size(), 1);
+}
+
 TEST(CpuprofileTest, AFileUrlBecomesAPath) {
   EXPECT_EQ(WeighStacks(Decode(Replaced(std::string(kOldCpuprofileInput),
                                         "a.js", "file:///my%20app/a.js"))),
@@ -222,6 +371,14 @@ TEST(SpeedscopeTest, ReadsEventsAndGivesEachUnitAColumn) {
             64);
 }
 
+TEST(SpeedscopeTest, JoinsTheRunningLinesOfPySpyOnly) {
+  const std::string text = R"({"exporter": "py-spy@0.4", "shared": {"frames": [
+    {"name": "f", "file": "a.py", "line": 2}, {"name": "f", "file": "a.py", "line": 3}]},
+    "profiles": [{"type": "sampled", "unit": "none", "samples": [[0], [1]], "weights": [1, 2]}]})";
+  EXPECT_EQ(WeighStacks(Decode(text)), (StackWeights{{"f (a.py:0)", 3}}));
+  EXPECT_EQ(WeighStacks(Decode(Replaced(text, "py-spy", "other"))).size(), 2);
+}
+
 TEST(SpeedscopeTest, NamesThePlaceAndTheCause) {
   EXPECT_EQ(
       ErrorWith(kEventedInput, "[[0, 1]]", "[[0, 2]]"),
@@ -246,6 +403,25 @@ TEST(FirefoxTest, ReadsWhatSamplyWrites) {
   EXPECT_TRUE(Describe(profile).ends_with("\nio libc.so 1000000 2000000\n"));
 }
 
+TEST(FirefoxTest, ReadsSharedTablesWithFlags) {
+  const Profile profile = Decode(std::string(kSharedFirefoxInput));
+  EXPECT_EQ(WeighStacks(profile),
+            (StackWeights{{"libc.so+0x1f;fib (a.js:3)", 5},
+                          {"libc.so+0x1f;run (a.ts:20)", 1}}));
+  EXPECT_EQ(DescribeFrame(profile, FrameOfSample(profile, 0, 0)),
+            "fib kind=1 in=/false defined=a.js:3:0#0 line=4 JIT/Turbofan "
+            "inlined=true internal=false module=//false address=0");
+  const Frame& native = profile.frames[FrameOfSample(profile, 0, 0, 1)];
+  EXPECT_EQ(profile.strings[profile.modules[native.module].build_id], "ab");
+  const Frame& mapped = profile.frames[FrameOfSample(profile, 0, 1)];
+  EXPECT_EQ(std::pair(mapped.line, mapped.category),
+            std::pair(22U, Category::kOther));
+  EXPECT_EQ(
+      ErrorWith(kSharedFirefoxInput, "Offset\": [0, 1", "Offset\": [0, 2"),
+      "in: shared.stackTable.prefixOffset[1]: offset 2 is out of range: there "
+      "are 2");
+}
+
 TEST(FirefoxTest, TheCodeUnderAScriptFunctionIsInternal) {
   const Profile profile =
       Decode(Replaced(std::string(kSamplyInput), "0x1f", "JS:*fib /a.js:3:1"));
@@ -261,9 +437,9 @@ TEST(FirefoxTest, NamesThePlaceAndTheCause) {
   EXPECT_EQ(ErrorWith(kSamplyInput, "\"func\": [0, 1]", "\"func\": [0, -3]"),
             "in: threads[0].frameTable.func[1]: function -3 is out of range: "
             "there are 2");
-  EXPECT_EQ(ErrorWith(kSamplyInput, "49", "60"),
-            "in: meta.preprocessedProfileVersion: the format is version 60; "
-            "tickwell reads 44 to 55");
+  EXPECT_EQ(ErrorWith(kSamplyInput, "49", "76"),
+            "in: meta.preprocessedProfileVersion: the format is version 76; "
+            "tickwell reads 44 to 75");
 }
 
 // A message of numbers, each in a field of its own.
@@ -367,13 +543,14 @@ TEST(MutationTest, EveryReaderGivesAnErrorOrASoundProfileThatCanBeWritten) {
   inputs.push_back(PprofWith(Numbers({{1, 1}, {1, 900}, {2, 3}})));
   for (const std::string_view text :
        {kPerfScriptInput, kCpuprofileInput, kOldCpuprofileInput, kEventedInput,
-        kSamplyInput}) {
+        kSamplyInput, kSharedFirefoxInput, kHeapprofileInput,
+        kTraceEventsInput}) {
     inputs.emplace_back(text);
   }
   // 0, unless --gtest_random_seed asks for other mutants.
   std::mt19937_64 random(::testing::GTEST_FLAG(random_seed));
   int accepted = 0;
-  for (size_t round = 0; round < 500 * inputs.size(); ++round) {
+  for (size_t round = 0; round < 400 * inputs.size(); ++round) {
     std::string bytes = inputs[round % inputs.size()];
     for (uint64_t edits = 1 + random() % 2; edits > 0; --edits)
       Mutate(random, bytes);

@@ -212,17 +212,62 @@ TEST(LoadTest, ChoosesASampleType) {
 TEST(LoadTest, SaysWhatItCannotRead) {
   using namespace std::string_literals;
   EXPECT_EQ(DecodeError(""), "in: the file is empty");
-  EXPECT_EQ(DecodeError("\177ELF\2\1"),
+  EXPECT_EQ(DecodeError("\177ABC\2\1"),
             "in: offset 0: not a profile in any format that tickwell reads");
   EXPECT_EQ(DecodeError("PERFILE2h\0"s),
             "in: this is perf's own file; read the output of `perf script`");
   EXPECT_EQ(DecodeError("{}"),
-            "in: this JSON is not a cpuprofile, speedscope or Firefox profile");
+            "in: this JSON is not a profile in any format that tickwell reads");
   EXPECT_EQ(DecodeError("{\"nodes\": [1,"),
             "in: offset 13: bad JSON: the file is cut short");
   EXPECT_EQ(DecodeError("{\"a\":" + std::string(5000, '[') +
                         std::string(5000, ']') + "}"),
             "in: the JSON nests deeper than the limit of 4096");
+}
+
+TEST(LoadTest, NamesAKnownFormatThatItDoesNotRead) {
+  using namespace std::string_literals;
+  std::string perfetto;
+  for (int packet = 0; packet < 100; ++packet) perfetto += "\n\2\x08\1";
+  for (const auto& [bytes, name] :
+       std::vector<std::pair<std::string, std::string>>{
+           {"FLR\0\0\2"s, "a Java Flight Recorder file"},
+           {"version: 1\ncreator: callgrind-3.19\npid: 7\n",
+            "a Callgrind profile"},
+           {"desc: (none)\ncmd: dd if=x\ntime_unit: i\n", "a Massif profile"},
+           {"goroutine profile: total 4\n1 @ 0x43 0x44\n",
+            "a Go profile as text"},
+           {"#\n# Samples: 12  of event 'cycles'\n  75.00%  p  p  [.] hot\n",
+            "the output of `perf report`"},
+           {R"({"snapshot": {"meta": {"node_fields": []}}, "nodes": [1]})",
+            "a V8 heap snapshot"},
+           {Gzip("<?xml?>\n<svg>").value(), "an SVG picture"},
+           {perfetto, "a Perfetto trace"},
+       }) {
+    const std::string error = DecodeError(bytes);
+    EXPECT_TRUE(error.starts_with("in: this is " + name + ", which")) << error;
+  }
+  EXPECT_EQ(DecodeError("heap_v2/main 5\n"), "no error");
+}
+
+TEST(LoadTest, PassesOverAnEmptyDefaultTypeOnceFilesAreMerged) {
+  Profile profile = OneSampleOf({"f"});
+  profile.weight_types.push_back({"lock", "nanoseconds"});
+  profile.threads[0].samples.weights.push_back({0});
+  profile.default_weight = 1;
+  const std::string empty = Encode(profile, Format::kPprof);
+  EXPECT_EQ(WeighStacks(Decode(empty)), (StackWeights{{"f", 1e6}}));
+  EXPECT_EQ(Decode(empty).recording.warnings.at(0),
+            "the default sample type, lock, is zero throughout, so cpu is the "
+            "default instead; --sample-type chooses another");
+  EXPECT_EQ(WeighStacks(Decode(empty, {"lock"})), (StackWeights{{"f", 0}}));
+
+  profile.threads[0].samples.weights[1] = {5};
+  const Scratch scratch;
+  const std::vector<std::string> paths = {
+      scratch.Write("a", empty),
+      scratch.Write("b", Encode(profile, Format::kPprof))};
+  EXPECT_EQ(WeighStacks(LoadProfiles(paths).value()), (StackWeights{{"f", 5}}));
 }
 
 TEST(GzipTest, ReadsEveryMemberAndRefusesCutsAndBombs) {
