@@ -93,6 +93,7 @@ Result<Profile> DecodeFolded(std::string_view text, std::string_view name) {
       return Fail("{}:{}: expected a stack before the count", name,
                   lines.number());
     }
+    if (*line == "[no stack] 0") continue;  // See EncodeFolded.
     const CountedLine first = is_differential ? SplitEarlierCount(last) : last;
     const StackId stack = stacks.Intern(first.before);
     const Sample sample = {.stack = stack, .ticks = TicksOf(*last.count)};

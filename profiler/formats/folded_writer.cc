@@ -95,8 +95,6 @@ std::vector<StackId> SortedNodes(const NameTree& tree) {
   return sorted;
 }
 
-// With one space before its count, "worker 2" would read as a line of a
-// differential file, here and in flamegraph.pl.
 bool EndsInANumber(std::string_view name) {
   const size_t before = name.find_last_not_of("0123456789.eE+-");
   return before != std::string_view::npos && name[before] == ' ' &&
@@ -137,17 +135,21 @@ Result<std::string> EncodeFolded(const Profile& profile) {
   std::string out;
   out.reserve(static_cast<size_t>(bytes));
   std::string path;
+  bool looks_differential = true;
   for (const StackId node : SortedNodes(tree)) {
     path.resize(lengths[Index(tree.nodes.parent(node))], ';');
     path += tree.NameOf(node);
     if (const double weight = tree.weights[Index(node)]; weight > 0) {
       out += path;
-      out += EndsInANumber(tree.NameOf(node)) ? "  " : " ";
+      out += ' ';
+      looks_differential &= EndsInANumber(tree.NameOf(node));
       AppendCount(is_time ? microseconds.Round(weight / 1000, 1) : weight, out);
       out += '\n';
     }
     path += ';';
   }
+  // "worker 2 50" has one count, which only a line of another shape can show.
+  if (looks_differential && !out.empty()) out += "[no stack] 0\n";
   return out;
 }
 

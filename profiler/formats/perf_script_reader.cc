@@ -9,6 +9,7 @@
 #include "profiler/formats/perf_script_syntax.h"
 #include "profiler/formats/reading.h"
 #include "profiler/model/naming.h"
+#include "profiler/symbolize/plain_symbol.h"
 
 namespace tickwell {
 namespace {
@@ -142,9 +143,11 @@ class PerfScriptReader {
     }
     frame.module =
         profile_.modules.Intern({.path = profile_.strings.Intern(path)});
+    const bool is_stub = text.symbol.ends_with("@plt");
     frame.function = profile_.InternNativeFunction(
-        text.symbol.empty() ? NameByAddress(library, text.address)
-                            : std::string(text.symbol),
+        text.symbol.empty()
+            ? NameByAddress(library, text.address)
+            : std::string(is_stub ? text.symbol : PlainSymbol(text.symbol)),
         library);
     return profile_.frames.Intern(frame);
   }

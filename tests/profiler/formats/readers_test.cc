@@ -203,6 +203,12 @@ TEST(PerfScriptTest, ReadsEveryChoiceOfFields) {
   }
 }
 
+TEST(PerfScriptTest, APieceOfAFunctionIsThatFunction) {
+  EXPECT_EQ(WeighStacks(Decode("vm 7 1.5: 12 outer.__part.2\nvm 7 1.6: 34 "
+                               "outer\nvm 7 1.7: 56 outer@plt\n")),
+            (StackWeights{{"outer", 2}, {"outer@plt", 1}}));
+}
+
 TEST(PerfScriptTest, FindsTheOnlyFrameAmongOtherFields) {
   const Profile profile = Decode(
       "     vm  7  1.5: faults:     563ead96e010 table+0x0 (/vm)             "
