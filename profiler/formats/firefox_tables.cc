@@ -184,8 +184,19 @@ void FirefoxTables::ReadFrames(const Columns& table) {
     }
     if (categories(row))
       shared_.SetCategory(*categories(row), subcategories(row), frame);
-    frames_.push_back(profile_.frames.Intern(frame));
+    frames_.push_back(
+        {profile_.frames.Intern(frame), categories(row).has_value()});
   }
+}
+
+// Firefox gives native frames no category; they take their caller's.
+FrameId FirefoxTables::InheritCategory(FrameRow row, StackId caller) {
+  if (row.has_category || caller == StackId::kEmpty) return row.id;
+  const Frame& above = profile_.frames[profile_.stacks.frame(caller)];
+  Frame frame = profile_.frames[row.id];
+  frame.category = above.category;
+  frame.subcategory = above.subcategory;
+  return profile_.frames.Intern(frame);
 }
 
 // From version 66 a row gives the distance back to its prefix, or 0.
@@ -209,8 +220,8 @@ void FirefoxTables::ReadStacks(Json json) {
       }
       parent = stacks_[prefix];
     }
-    stacks_.push_back(
-        profile_.stacks.Intern(parent, RowAt(frames_, frames[row], "frame")));
+    stacks_.push_back(profile_.stacks.Intern(
+        parent, InheritCategory(RowAt(frames_, frames[row], "frame"), parent)));
   }
 }
 

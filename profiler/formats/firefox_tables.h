@@ -40,6 +40,10 @@ class FirefoxTables {
     Library library;
     bool is_runtime_internal = false;
   };
+  struct FrameRow {
+    FrameId id;
+    bool has_category;
+  };
 
   void ReadSources(Json json);
   void ReadPlaces(Json json);
@@ -49,6 +53,7 @@ class FirefoxTables {
                                             size_t functions) const;
   FunctionRow InternFunction(Function function, Library library);
   void ReadFrames(const Columns& table);
+  FrameId InheritCategory(FrameRow row, StackId caller);
   void ReadStacks(Json json);
 
   FirefoxShared& shared_;
@@ -58,7 +63,7 @@ class FirefoxTables {
   std::vector<Place> places_;
   std::vector<Origin> resources_;
   std::vector<FunctionRow> functions_;
-  std::vector<FrameId> frames_;
+  std::vector<FrameRow> frames_;
   std::vector<StackId> stacks_;
 };
 

@@ -3,6 +3,8 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 #include <simdjson.h>
 
 #include <bit>
@@ -54,6 +56,20 @@ bool FindPath(dom::element from, Json wanted, std::string& path) {
     }
   }
   return false;
+}
+
+// simdjson refuses a whole number beyond 64 bits, such as the 2^64 in Firefox's
+// files. RapidJSON writes it back as a real one.
+bool RewriteLargeNumbers(std::string& text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  rapidjson::StringBuffer rewritten;
+  rapidjson::Writer<rapidjson::StringBuffer> writer(rewritten);
+  if (!rapidjson::Reader()
+           .Parse<rapidjson::kParseIterativeFlag |
+                  rapidjson::kParseValidateEncodingFlag>(stream, writer))
+    return false;
+  text.assign(rewritten.GetString(), rewritten.GetSize());
+  return true;
 }
 
 // simdjson does not say where a fault is, and RapidJSON does.
@@ -167,8 +183,15 @@ Result<Profile> DecodeJson(std::string text, std::string_view name,
   dom::element root;
   {
     dom::parser parser;
-    simdjson::error_code error = parser.allocate(text.size(), kMaxJsonDepth);
-    if (!error) error = parser.parse_into_document(document, text).get(root);
+    const auto parse = [&] {
+      const simdjson::error_code error =
+          parser.allocate(text.size(), kMaxJsonDepth);
+      return error ? error
+                   : parser.parse_into_document(document, text).get(root);
+    };
+    simdjson::error_code error = parse();
+    if (error == simdjson::NUMBER_ERROR && RewriteLargeNumbers(text))
+      error = parse();
     if (error) return Fail("{}: {}", name, DescribeFault(text, error));
     std::string().swap(text);
   }

@@ -421,11 +421,27 @@ TEST(FirefoxTest, ReadsSharedTablesWithFlags) {
   EXPECT_EQ(profile.strings[profile.modules[native.module].build_id], "ab");
   const Frame& mapped = profile.frames[FrameOfSample(profile, 0, 1)];
   EXPECT_EQ(std::pair(mapped.line, mapped.category),
-            std::pair(22U, Category::kOther));
+            std::pair(22U, Category::kNative));
   EXPECT_EQ(
       ErrorWith(kSharedFirefoxInput, "Offset\": [0, 1", "Offset\": [0, 2"),
       "in: shared.stackTable.prefixOffset[1]: offset 2 is out of range: there "
       "are 2");
+}
+
+TEST(FirefoxTest, AFrameWithoutACategoryHasItsCallers) {
+  const Profile profile =
+      Decode(Replaced(std::string(kSamplyInput), R"("category": [0, 1])",
+                      R"("category": [1, null])"));
+  EXPECT_EQ(profile.frames[FrameOfSample(profile, 0, 0)].category,
+            Category::kJit);
+}
+
+TEST(FirefoxTest, ReadsANumberBeyond64Bits) {
+  const std::string text(kSamplyInput);
+  EXPECT_EQ(Describe(Decode(Replaced(
+                text, R"("address")",
+                R"("innerWindowID": [0, 18446744073709552000], "address")"))),
+            Describe(Decode(text)));
 }
 
 TEST(FirefoxTest, TheCodeUnderAScriptFunctionIsInternal) {
