@@ -6,6 +6,7 @@
 #include "profiler/analysis/implementation.h"
 #include "profiler/analysis/match.h"
 #include "profiler/analysis/stacks.h"
+#include "profiler/analysis/unnamed_code.h"
 #include "profiler/model/merge.h"
 #include "profiler/model/naming.h"
 
@@ -15,15 +16,9 @@ namespace {
 // The name of the function that gathers this one, if it is only an address.
 std::optional<std::string> PoolName(const Profile& profile, FunctionId id) {
   if (IsUnnamedCode(profile, id)) return "0x...";
-  const Function& function = profile.functions[id];
-  const std::string_view name = profile.strings[function.name];
-  const size_t plus = name.rfind("+0x");
-  const bool is_offset = function.kind == FunctionKind::kNative &&
-                         plus != std::string_view::npos &&
-                         name.find_first_not_of("0123456789abcdef", plus + 3) ==
-                             std::string_view::npos;
-  if (!is_offset) return std::nullopt;
-  return fmt::format("{}+0x...", name.substr(0, plus));
+  const std::optional<std::string_view> library = LibraryOfUnnamed(profile, id);
+  if (!library) return std::nullopt;
+  return fmt::format("{}+0x...", *library);
 }
 
 bool IsStateFrame(const Profile& profile, FrameId frame) {
@@ -171,9 +166,12 @@ class Aligner {
 
 }  // namespace
 
-Result<AlignedProfiles> AlignProfiles(Profile before, Profile after) {
-  KeepWeights({before.default_weight}, before);
-  KeepWeights({after.default_weight}, after);
+Result<AlignedProfiles> AlignProfiles(Profile before, Profile after,
+                                      bool has_variances) {
+  if (!has_variances) {
+    KeepWeights({before.default_weight}, before);
+    KeepWeights({after.default_weight}, after);
+  }
   const WeightType old_type = before.weight_types.front();
   const WeightType new_type = after.weight_types.front();
   const std::string difference = fmt::format(
@@ -215,16 +213,23 @@ Result<AlignedProfiles> AlignProfiles(Profile before, Profile after) {
   return aligned;
 }
 
+void ScaleWeights(double factor, std::span<Thread> threads) {
+  for (Thread& thread : threads) {
+    double scale = 1;
+    for (std::vector<double>& column : thread.samples.weights) {
+      scale *= factor;  // A variance grows with the square.
+      for (double& weight : column) weight *= scale;
+    }
+  }
+}
+
 void NormalizeBefore(AlignedProfiles& aligned) {
   const double before = CostOfThreads(aligned.profile, aligned.before()).weight;
   const double after = CostOfThreads(aligned.profile, aligned.after()).weight;
   if (before == 0 || after == 0) return;
-  for (size_t i = 0; i < aligned.before_thread_count; ++i) {
-    for (std::vector<double>& column :
-         aligned.profile.threads[i].samples.weights) {
-      for (double& weight : column) weight *= after / before;
-    }
-  }
+  ScaleWeights(
+      after / before,
+      std::span(aligned.profile.threads).first(aligned.before_thread_count));
 }
 
 }  // namespace tickwell

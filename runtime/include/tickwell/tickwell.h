@@ -43,7 +43,7 @@ typedef enum tw_status {
 TW_API const char* tw_last_error(void);
 
 /* Has `handler` told of mistakes that no status can report, such as a pop of an
- * empty stack or a move of unknown code. It may run on the collector's thread,
+ * empty stack or a move of unknown code. It may run on the recorder's thread,
  * and must not call Tickwell. Running profiles count mistakes in any case. */
 TW_API void tw_on_mistake(void (*handler)(void* user, const char* message),
                           void* user);
@@ -54,8 +54,9 @@ typedef struct tw_profile tw_profile;
 
 enum {
   TW_MODE_CPU = 0,
-  TW_MODE_WALL = 1, /* Adds the time that threads spend blocked. */
-  TW_MODE_ALLOC = 2 /* Bytes instead of time: see tw_allocated. */
+  TW_MODE_WALL = 1,  /* Adds the time that threads spend blocked. */
+  TW_MODE_ALLOC = 2, /* Bytes instead of time: see tw_allocated. */
+  TW_MODE_LOCK = 3   /* Time spent waiting for locks: see tw_lock_wait_begin. */
 };
 
 enum {
@@ -69,13 +70,15 @@ enum {
   /* Keeps weights but not when each sample was taken, so that memory grows
    * with the number of distinct stacks only. */
   TW_PROFILE_NO_TIMELINE = 1,
-  /* Starts no collector thread; call tw_drain several times a second. Rules out
+  /* Starts no recorder thread; call tw_drain several times a second. Rules out
    * the perf engine and wall mode. */
   TW_PROFILE_NO_THREAD = 2,
   /* Forgets samples once they are in the file at `path`. */
   TW_PROFILE_FILE_ONLY = 4,
   /* Adds to what is at `path` instead of replacing it. */
-  TW_PROFILE_APPEND = 8
+  TW_PROFILE_APPEND = 8,
+  /* With TW_MODE_WALL, adds the sample type `tasks`: see tw_task_resume. */
+  TW_PROFILE_TASKS = 16
 };
 
 typedef struct tw_profile_options {
@@ -174,7 +177,7 @@ TW_API void tw_profile_free(tw_profile* profile);
 /* Moves the ticks taken so far into the running profiles. */
 TW_API tw_status tw_drain(void);
 
-/* Has the collector complete every running profile's file, for a process that
+/* Has the recorder complete every running profile's file, for a process that
  * is about to exec or die. Recording goes on. Signal-safe. Returns
  * TW_UNAVAILABLE if that has not happened within `timeout_ms`. */
 TW_API tw_status tw_flush(uint32_t timeout_ms);
@@ -340,7 +343,7 @@ typedef struct tw_vm_options {
 
   /* Lists the frames of a stack with tw_walk_frame. `context` is that stack's.
    * It must be signal-safe, and may use 64 KB of stack. In wall mode it also
-   * runs on the collector's thread for a blocked one, so it must find
+   * runs on the recorder's thread for a blocked one, so it must find
    * everything from `context` or `thread_id`, through tw_walk_read. */
   tw_walk_result (*walk)(void* user, void* context, tw_walk* walk);
 
@@ -350,7 +353,7 @@ typedef struct tw_vm_options {
    * null. An id without a note must stay valid until tw_function_retire or
    * tw_vm_destroy returns.
    *
-   * It runs on the collector's thread or inside a call that drains ticks, never
+   * It runs on the recorder's thread or inside a call that drains ticks, never
    * twice at once. It must not call Tickwell, other than tw_read, or wait for a
    * thread that does. */
   int (*describe)(void* user, uint64_t id, const void* note, size_t note_size,
@@ -389,7 +392,7 @@ TW_API tw_status tw_function_define(tw_vm* vm, uint64_t id,
  * `describe` callback, they are drained first. */
 TW_API tw_status tw_function_retire(tw_vm* vm, uint64_t id);
 
-/* Follows a function object that a collector has moved or freed. Objects that
+/* Follows a function object that has been moved or freed. Objects that
  * Tickwell has not been told of are ignored. */
 TW_API tw_status tw_object_move(tw_vm* vm, uintptr_t from, uintptr_t to);
 TW_API tw_status tw_object_remove(tw_vm* vm, uintptr_t object);
@@ -537,7 +540,10 @@ enum {
   TW_WALK_IN_HANDLER = 0,
   TW_WALK_IN_SAFEPOINT = 1,
   TW_WALK_BLOCKED_THREAD = 2,
-  TW_WALK_IN_ALLOCATION = 3 /* There is no safepoint to wait for. */
+  /* Also in a call about a lock. There is no safepoint to wait for. */
+  TW_WALK_IN_ALLOCATION = 3,
+  /* In tw_task_suspend. There are no native frames, and no safepoint. */
+  TW_WALK_SUSPENDED_TASK = 4
 };
 
 typedef struct tw_native_frame {
@@ -635,6 +641,8 @@ typedef struct tw_heap {
   uintptr_t bit_mask;
 } tw_heap;
 
+/* The binary that calls this is taken to report its own blocks. So that none
+ * counts twice, `tickwell record` leaves out its malloc, new and mmap. */
 TW_API tw_status tw_heap_create(tw_heap** heap);
 TW_API void tw_heap_destroy(tw_heap* heap); /* Accepts null. */
 
@@ -655,11 +663,52 @@ TW_INLINE int tw_skip_allocation(tw_heap* heap, size_t bytes);
 /* Likewise: if this returns zero, tw_moved and tw_freed would do nothing. */
 TW_INLINE int tw_may_be_sampled(const tw_heap* heap, const void* block);
 
-/* For a collector that moves blocks. Call it before `from` can be reused. */
+/* For a garbage collector that moves blocks. Call it before `from` can be
+ * reused. */
 TW_INLINE void tw_moved(const tw_heap* heap, const void* from, const void* to);
 
 /* Call it before the block can be reused. */
 TW_INLINE void tw_freed(const tw_heap* heap, const void* block);
+
+/* ---- Locks: for TW_MODE_LOCK profiles ------------------------------------ */
+
+/* For a runtime's own locks; `tickwell record` watches pthread's already. A
+ * lock is known by any address. None of the three takes a lock or allocates,
+ * once the thread is known to Tickwell.
+ *
+ * Put the first two around the wait for a lock that was found taken, and give
+ * the second what the first returned. `is_acquired` is zero if it gave up. */
+TW_API uint64_t tw_lock_wait_begin(const void* lock);
+TW_API void tw_lock_wait_end(const void* lock, uint64_t wait, int is_acquired);
+
+/* Call it just before each release, or each that has waiters. The calling stack
+ * is charged with the time that others have waited. */
+TW_API void tw_lock_release(const void* lock);
+
+/* ---- Tasks: for TW_PROFILE_TASKS ------------------------------------------
+ */
+
+/* A task is work that can be suspended while its thread goes on, such as a
+ * request's coroutine. It is known by any address, until tw_task_end. The
+ * sample type `tasks` has each task's time, running or suspended, under the
+ * stack of the task that awaits it. These do nothing unless a profile wants
+ * tasks.
+ *
+ * The task starts or goes on running, on the calling thread. */
+TW_API tw_status tw_task_resume(const void* task);
+
+/* The task stops running, and `stack` has its frames, pushed or for the VM's
+ * walker to list. The stack need not be entered, and is read only in this call.
+ *
+ * A running task's frames are cut from its thread's at the outermost function
+ * that it was last suspended in. So suspend a new task once before it runs. */
+TW_API tw_status tw_task_suspend(const void* task, tw_stack* stack);
+
+/* Until `task` resumes, it waits for `other`, which has not ended. While it
+ * waits for any, their time is counted in place of its own. */
+TW_API tw_status tw_task_await(const void* task, const void* other);
+
+TW_API tw_status tw_task_end(const void* task);
 
 /* ---- A sampler of the runtime's own: for TW_ENGINE_MANUAL profiles ------- */
 
