@@ -3,10 +3,13 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 #include <simdjson.h>
 
 #include <bit>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "profiler/formats/reading.h"
@@ -55,8 +58,23 @@ bool FindPath(dom::element from, Json wanted, std::string& path) {
   return false;
 }
 
+// simdjson refuses a whole number beyond 64 bits, such as the 2^64 in Firefox's
+// files. RapidJSON writes it back as a real one.
+bool RewriteLargeNumbers(std::string& text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  rapidjson::StringBuffer rewritten;
+  rapidjson::Writer<rapidjson::StringBuffer> writer(rewritten);
+  if (!rapidjson::Reader()
+           .Parse<rapidjson::kParseIterativeFlag |
+                  rapidjson::kParseValidateEncodingFlag>(stream, writer))
+    return false;
+  text.assign(rewritten.GetString(), rewritten.GetSize());
+  return true;
+}
+
 // simdjson does not say where a fault is, and RapidJSON does.
 std::string DescribeFault(std::string_view text, simdjson::error_code error) {
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   if (error == simdjson::DEPTH_ERROR) {
     return fmt::format("the JSON nests deeper than the limit of {}",
                        kMaxJsonDepth);
@@ -82,6 +100,7 @@ std::string DescribeFault(std::string_view text, simdjson::error_code error) {
 bool Json::is_null() const { return Unwrap(*this).is_null(); }
 bool Json::is_string() const { return Unwrap(*this).is_string(); }
 bool Json::is_number() const { return Unwrap(*this).is_number(); }
+bool Json::is_array() const { return Unwrap(*this).is_array(); }
 
 bool Json::Bool() const { return As<bool>(*this, "expected true or false"); }
 
@@ -164,8 +183,15 @@ Result<Profile> DecodeJson(std::string text, std::string_view name,
   dom::element root;
   {
     dom::parser parser;
-    simdjson::error_code error = parser.allocate(text.size(), kMaxJsonDepth);
-    if (!error) error = parser.parse_into_document(document, text).get(root);
+    const auto parse = [&] {
+      const simdjson::error_code error =
+          parser.allocate(text.size(), kMaxJsonDepth);
+      return error ? error
+                   : parser.parse_into_document(document, text).get(root);
+    };
+    simdjson::error_code error = parse();
+    if (error == simdjson::NUMBER_ERROR && RewriteLargeNumbers(text))
+      error = parse();
     if (error) return Fail("{}: {}", name, DescribeFault(text, error));
     std::string().swap(text);
   }
@@ -175,7 +201,8 @@ Result<Profile> DecodeJson(std::string text, std::string_view name,
     std::string path;
     FindPath(root, rejection.where, path);
     if (path.empty()) return Fail("{}: {}", name, rejection.cause);
-    return Fail("{}: {}: {}", name, path.substr(1), rejection.cause);
+    return Fail("{}: {}: {}", name, path.substr(path[0] == '.' ? 1 : 0),
+                rejection.cause);
   }
 }
 
