@@ -95,12 +95,20 @@ class Comparer {
     }
 
     const SamplingNoise sampling(AsSampled(whole_before),
-                                 AsSampled(whole_after),
-                                 comparison.functions.size());
+                                 AsSampled(whole_after));
     const auto judge = [&](const Measure& earlier, const Measure& later) {
+      double rivals = comparison.functions.size();
+      if (variation_.is_known()) {
+        // Several runs have a second bound, so this one can be closer: only ten
+        // functions can each have a tenth of the weight.
+        rivals = std::fmin(
+            rivals,
+            std::abs((whole_before.cost.weight + whole_after.cost.weight) /
+                     (earlier.cost.weight + later.cost.weight)));
+      }
       return Change{
           earlier.cost, later.cost,
-          std::max(sampling.Bound(AsSampled(earlier), AsSampled(later)),
+          std::max(sampling.Bound(AsSampled(earlier), AsSampled(later), rivals),
                    variation_.Margin(earlier.squares + later.squares))};
     };
     comparison.whole = judge(whole_before, whole_after);

@@ -74,8 +74,8 @@ double RelativeHeapVariance(const HeapColumns& columns,
 // Among many functions some differ by three deviations by chance. The bound
 // grows so that fewer than about 1 in 50 comparisons of like with like mark
 // any function at all.
-double DeviationsAmong(size_t function_count) {
-  const double count = std::max<double>(function_count, 1);
+double DeviationsAmong(double function_count) {
+  const double count = std::max(function_count, 1.0);
   return std::max(3.0, std::sqrt(2 * std::log(20 * count)));
 }
 
@@ -152,19 +152,18 @@ Sampled FromVariance(double weight, double variance) {
   return {weight, variance / std::abs(weight)};
 }
 
-SamplingNoise::SamplingNoise(const Sampled& before, const Sampled& after,
-                             size_t function_count)
+SamplingNoise::SamplingNoise(const Sampled& before, const Sampled& after)
     : before_period_(before.period.value_or(after.period.value_or(0))),
-      after_period_(after.period.value_or(before_period_)),
-      deviations_(DeviationsAmong(function_count)) {}
+      after_period_(after.period.value_or(before_period_)) {}
 
-double SamplingNoise::Bound(const Sampled& before, const Sampled& after) const {
+double SamplingNoise::Bound(const Sampled& before, const Sampled& after,
+                            double rivals) const {
   // If nothing changed, both sides estimate one weight W, each with variance
   // W * its period. Pooling the two estimates of W gives this sum.
   const double variance =
       std::abs(before.weight) * after.period.value_or(after_period_) +
       std::abs(after.weight) * before.period.value_or(before_period_);
-  return deviations_ * std::sqrt(variance);
+  return DeviationsAmong(rivals) * std::sqrt(variance);
 }
 
 }  // namespace tickwell

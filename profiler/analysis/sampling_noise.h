@@ -38,16 +38,16 @@ Sampled FromVariance(double weight, double variance);
 class SamplingNoise {
  public:
   // `before` and `after` are the whole profiles.
-  SamplingNoise(const Sampled& before, const Sampled& after,
-                size_t function_count);
+  SamplingNoise(const Sampled& before, const Sampled& after);
 
-  // The largest difference that sampling alone would plausibly give.
-  double Bound(const Sampled& before, const Sampled& after) const;
+  // The largest difference that sampling alone would plausibly give to any of
+  // `rivals` functions.
+  double Bound(const Sampled& before, const Sampled& after,
+               double rivals) const;
 
  private:
   double before_period_;
   double after_period_;
-  double deviations_;
 };
 
 }  // namespace tickwell

@@ -60,9 +60,21 @@ bool WaitsForAMutex(const Profile& profile, StackId stack) {
   return !is_semaphore;
 }
 
+// Without its waits for a CPU, which say more of the machine than of the
+// thread.
+double OwnTime(const Profile& profile, const Samples& samples) {
+  double time_ns = 0;
+  for (size_t row = 0; row < samples.size(); ++row) {
+    if (WaitKindOf(profile, samples.stacks[row]) ==
+        WaitKindOf(Category::kRunnable))
+      continue;
+    time_ns += CostOfSample(profile, samples, row).weight;
+  }
+  return time_ns;
+}
+
 bool IsIdle(const Profile& profile, const Thread& thread, double recording_ns) {
   const Samples& samples = thread.samples;
-  const double life_ns = CostOfThreads(profile, {&thread, 1}).weight;
   const Stay heaviest = LongestStay(profile, samples, samples.stacks);
   const WaitKind* wait = WaitKindOf(profile, heaviest.stack);
   if (wait == nullptr ||
@@ -74,10 +86,11 @@ bool IsIdle(const Profile& profile, const Thread& thread, double recording_ns) {
       (cause == Category::kLock && WaitsForAMutex(profile, heaviest.stack))) {
     return false;
   }
+  const double life_ns = OwnTime(profile, samples);
   // A pool may wake to look for work, but a thread that reads again and again
   // is busy. Only a timeline tells that from one long read.
-  const bool may_wake =
-      cause == Category::kCondition || samples.times_ns.empty();
+  const bool may_wake = cause == Category::kCondition ||
+                        cause == Category::kSleep || samples.times_ns.empty();
   if (may_wake && heaviest.weight >= kBrokenIdleShare * life_ns) return true;
   return LongestStay(profile, samples, samples.times_ns).weight >=
          kUnbrokenIdleShare * life_ns;

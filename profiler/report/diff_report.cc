@@ -71,8 +71,9 @@ double OfAll(double weight, const Comparison& comparison) {
 // "+10.2%", or of several runs "+10.2% ±3.1%".
 std::string Growth(const Change& change, const AlignedRuns& runs,
                    const Comparison& comparison) {
-  const std::string growth =
+  std::string growth =
       fmt::format("{:+.1f}%", OfAll(change.delta(), comparison));
+  if (growth == "-0.0%") growth.erase(0, 1);
   if (!HasSeveralRuns(runs)) return growth;
   return fmt::format("{} ±{:.1f}%", growth, OfAll(change.noise, comparison));
 }

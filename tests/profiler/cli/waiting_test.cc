@@ -180,6 +180,20 @@ TEST_F(WaitingTest, AStarvedThreadAndABusyReaderAreNotIdle) {
   EXPECT_HAS(text, "\nWaits\n  31.2%     1.00 s  lock  Bank::Update");
 }
 
+TEST_F(WaitingTest, APollerIsIdleEvenOnABusyMachine) {
+  StartThread("main");
+  Spend(1000, {Own("main", 1)});
+  StartThread("poller");
+  for (int round = 0; round < 10; ++round) {
+    Spend(89, Waits({Own("poll_flag", 2)}, Category::kSleep));
+    Spend(10, Waits({Own("poll_flag", 2)}, Category::kRunnable));
+    Spend(1, {Own("poll_flag", 3)});
+  }
+  Save("app.tw", profile_);
+  ReadJson({});
+  EXPECT_EQ(At("/idle_waits/0/function/name"), "poll_flag");
+}
+
 TEST_F(WaitingTest, ARangeTakesItsPartOfAWait) {
   StartThread("main");
   Spend(100, {Own("main", 1)});
