@@ -73,6 +73,41 @@ void CompareWithPprof(const Scratch& scratch) {
   PrintFigure("peak memory over its", Median(memories), "x", AtMost(0.5));
 }
 
+// TICKWELL_BASELINE may name another build's `tickwell`, to compare with.
+void ReportWideFile(const Scratch& scratch) {
+  PrintHeading("report on a folded file of a million siblings");
+  const std::string file = scratch.Path("wide.folded");
+  Require(SaveProfile(WideProfile(kMillion), Format::kFolded, file).has_value(),
+          "cannot write the wide profile");
+  const auto timer = [](const std::string& program, Words words) {
+    words.insert(words.begin(), program);
+    return [words] {
+      const Outcome outcome = RunProgram(words);
+      Require(outcome.exit_code == 0, outcome.err);
+      return outcome.cpu_seconds;
+    };
+  };
+  const std::string ours = testing::AbsolutePath("profiler/cli/tickwell");
+  const Words plain = {"report", file};
+  const Words tree = {"report", file, "--tree"};
+  std::vector<double> seconds;
+  const Estimate ratio = PairedRatio(7, timer(ours, tree), [&] {
+    return seconds.emplace_back(timer(ours, plain)());
+  });
+  PrintFigure("time", Median(seconds), "s");
+  PrintFigure("with --tree, over without", ratio, "x", AtMost(1.5));
+
+  const char* baseline = std::getenv("TICKWELL_BASELINE");
+  if (baseline == nullptr)
+    return PrintSkipped("speed over another build", "no TICKWELL_BASELINE");
+  PrintFigure("speed over the baseline",
+              PairedRatio(7, timer(baseline, plain), timer(ours, plain)), "x",
+              AtLeast(2));
+  PrintFigure("the same with --tree",
+              PairedRatio(7, timer(baseline, tree), timer(ours, tree)), "x",
+              AtLeast(2));
+}
+
 std::vector<Words> DeepCommands(const std::string& file,
                                 const Scratch& scratch) {
   std::vector<Words> commands = {
@@ -188,6 +223,7 @@ void ApplyEachTransform(std::string_view shape, Profile profile) {
 void RunAll() {
   const Scratch scratch;
   CompareWithPprof(scratch);
+  ReportWideFile(scratch);
   RunDeepStack(scratch);
   Profile wide = WideProfile(kMillion);
   BuildWideTable(wide);
