@@ -16,7 +16,7 @@ std::string FormatRate(int64_t period_ns) {
 
 std::string DescribeRate(const Recording& recording) {
   if (recording.period_ns <= 0) return "";
-  const std::string rate = FormatRate(recording.period_ns);
+  std::string rate = FormatRate(recording.period_ns);
   if (recording.requested_period_ns <= 0) return rate;
   const std::string asked = FormatRate(recording.requested_period_ns);
   return asked == rate ? rate

@@ -1,5 +1,5 @@
 -- About a second of mixed work, always the same. With the argument "slower",
--- render() does so much more that the whole takes a tenth longer.
+-- render() does so much more that the whole takes about a tenth longer.
 local render_steps = arg[1] == "slower" and 30400 or 20000
 
 local function parse(text)
