@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <tuple>
 
 #include "profiler/analysis/names.h"
 #include "profiler/analysis/transform_url.h"
@@ -58,9 +60,15 @@ std::string FirstBreadcrumb(std::span<const Thread> threads) {
       std::ranges::all_of(threads, [&](const Thread& other) {
         return ThreadName(other) == ThreadName(threads.front());
       });
-  return fmt::format("Complete \"{}\"",
-                     has_one_name ? ThreadName(threads.front())
-                                  : fmt::format("{} threads", threads.size()));
+  // A recording has a thread once for its time, and again for its allocations.
+  std::set<std::tuple<uint64_t, uint64_t, std::string_view>> distinct;
+  size_t count = 0;
+  for (const Thread& thread : threads)
+    count += thread.tid == 0 ||
+             distinct.emplace(thread.pid, thread.tid, thread.name).second;
+  return fmt::format("Complete \"{}\"", has_one_name
+                                            ? ThreadName(threads.front())
+                                            : fmt::format("{} threads", count));
 }
 
 void RecordFilter(std::string_view flag, std::string_view value,

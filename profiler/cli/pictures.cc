@@ -36,16 +36,21 @@ Result<std::string> MakePicture(Picture picture, const LoadOptions& load,
   TW_RETURN_IF_ERROR(profile);
   PrintWarnings(*profile);
   const Progress progress("drawing");
-  if (picture == Picture::kHtml) {
-    return ProfilePage(std::move(*profile), options);
-  }
-  const Result<View> view = ApplyView(options.view, *profile);
-  TW_RETURN_IF_ERROR(view);
-  return FlameGraphSvg(*profile, ProfileTitle(*profile, options),
-                       DescribeView(*view));
+  return Draw(picture, std::move(*profile), options);
 }
 
 }  // namespace
+
+Result<std::string> Draw(Picture picture, Profile profile,
+                         const PageOptions& options) {
+  if (picture == Picture::kHtml) {
+    return ProfilePage(std::move(profile), options);
+  }
+  const Result<View> view = ApplyView(options.view, profile);
+  TW_RETURN_IF_ERROR(view);
+  return FlameGraphSvg(profile, ProfileTitle(profile, options),
+                       DescribeView(*view));
+}
 
 Option NoSourceOption(bool* omits_source) {
   return {"--no-source", "", "Leave source files out of an HTML page",

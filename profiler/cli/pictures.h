@@ -16,6 +16,9 @@ namespace tickwell::cli {
 
 Option NoSourceOption(bool* omits_source);
 
+Result<std::string> Draw(Picture picture, Profile profile,
+                         const PageOptions& options);
+
 // Reads `options.inputs`: profiles, or for a page one file of table statistics
 // or hash results.
 Status WritePicture(Picture picture, const LoadOptions& load,

@@ -9,8 +9,8 @@
 
 #include "profiler/cli/command.h"
 #include "profiler/cli/progress.h"
+#include "profiler/cli/recordings.h"
 #include "profiler/cli/subject.h"
-#include "profiler/formats/save.h"
 #include "profiler/launch/record.h"
 #include "profiler/report/text.h"
 #include "tickwell/stats/dump.h"
@@ -66,51 +66,65 @@ class RecordSummary {
     Warn(Printable(said_.emplace_back(warning)));
   }
 
-  void Add(const Profile& profile, const std::string& path) {
-    types_ = profile.weight_types;
-    totals_.resize(types_.size());
+  struct File {
+    std::string path;
+    Recording recording;
+    std::vector<WeightType> types;
+    std::vector<double> totals;
+    uint64_t samples = 0;
+  };
+
+  static File Describe(const Profile& profile, const std::string& path) {
+    File file = {path, profile.recording, profile.weight_types,
+                 std::vector<double>(profile.weight_types.size())};
     for (const Thread& thread : profile.threads) {
-      for (const uint32_t ticks : thread.samples.ticks) samples_ += ticks;
-      for (size_t column = 0; column < totals_.size(); ++column) {
+      for (const uint32_t ticks : thread.samples.ticks) file.samples += ticks;
+      for (size_t column = 0; column < file.totals.size(); ++column) {
         for (const double weight : thread.samples.weights[column])
-          totals_[column] += weight;
+          file.totals[column] += weight;
       }
     }
-    for (const std::string& warning : profile.recording.warnings)
+    return file;
+  }
+
+  // All of one recording's files have the same types.
+  void Add(File file) {
+    for (const std::string& warning : file.recording.warnings)
       WarnOnce(warning);
+    file.samples += all_.samples;
+    for (size_t column = 0; column < all_.totals.size(); ++column)
+      file.totals[column] += all_.totals[column];
+    all_ = std::move(file);
     ++files_;
-    last_path_ = path;
-    last_ = profile.recording;
   }
 
   void Print() {
     if (files_ == 0) return Warn("no window was recorded");
     std::vector<std::string> parts;
-    for (size_t column = 0; column < types_.size(); ++column) {
-      const auto* told =
-          std::ranges::find(kToldTypes, types_[column].type, &ToldType::type);
+    for (size_t column = 0; column < all_.types.size(); ++column) {
+      const auto* told = std::ranges::find(kToldTypes, all_.types[column].type,
+                                           &ToldType::type);
       if (told == std::end(kToldTypes)) continue;
-      if (totals_[column] == 0 && told->if_none != nullptr) Warn(told->if_none);
-      parts.push_back(FormatWeight(totals_[column], types_[column].unit) +
-                      told->after_total);
+      if (all_.totals[column] == 0 && told->if_none != nullptr)
+        Warn(told->if_none);
+      parts.push_back(
+          FormatWeight(all_.totals[column], all_.types[column].unit) +
+          told->after_total);
     }
-    if (last_.period_ns != 0)
-      parts.push_back(fmt::format("{} engine at {:.0f} Hz", last_.engine,
-                                  1e9 / last_.period_ns));
+    if (all_.recording.period_ns != 0)
+      parts.push_back(fmt::format("{} engine at {:.0f} Hz",
+                                  all_.recording.engine,
+                                  1e9 / all_.recording.period_ns));
     Say(fmt::format(
         "wrote {}{}: {} samples, {}",
-        files_ == 1 ? "" : fmt::format("{} windows, up to ", files_),
-        last_path_, samples_, fmt::join(parts, ", ")));
+        files_ == 1 ? "" : fmt::format("{} windows, up to ", files_), all_.path,
+        all_.samples, fmt::join(parts, ", ")));
   }
 
  private:
   std::vector<std::string> said_;
   size_t files_ = 0;
-  uint64_t samples_ = 0;
-  std::vector<WeightType> types_;
-  std::vector<double> totals_;
-  std::string last_path_;
-  Recording last_;
+  File all_;  // The last one, with the sums of all.
 };
 
 Status CheckRecordOptions(const RecordOptions& options) {
@@ -151,11 +165,12 @@ Result<int> RunRecord(RecordOptions& options, bool wants_table_stats) {
     progress.reset();
     summary.WarnOnce(warning);
   };
-  options.save = [&](const Profile& profile, const std::string& path) {
+  options.save = [&](Profile profile, const std::string& path) {
     progress.reset();
-    return SaveProfile(profile, FormatByExtension(path).value_or(Format::kTw),
-                       path)
-        .map([&] { summary.Add(profile, path); });
+    RecordSummary::File file = RecordSummary::Describe(profile, path);
+    return SaveRecording(std::move(profile), path, options.warn).map([&] {
+      summary.Add(std::move(file));
+    });
   };
   if (options.pid != 0 && options.duration_seconds == 0) {
     options.on_start = [](pid_t pid) {

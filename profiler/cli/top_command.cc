@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "profiler/base/files.h"
+#include "profiler/cli/recordings.h"
 #include "profiler/cli/subject.h"
-#include "profiler/formats/save.h"
 #include "profiler/live/top_screen.h"
 #include "profiler/report/text.h"
 
@@ -60,10 +60,8 @@ tl::expected<Recorded, NotRunnable> ShowOnScreen(RecordOptions& options) {
                                             : 0] { InterruptSubject(command); },
         .save =
             [&](const Profile& profile) {
-              const Status saved = SaveProfile(
-                  profile,
-                  FormatByExtension(options.output).value_or(Format::kTw),
-                  options.output);
+              const Status saved =
+                  SaveRecording(profile, options.output, options.warn);
               return Printable(saved ? "Saved " + options.output
                                      : saved.error().message);
             }});

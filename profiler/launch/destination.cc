@@ -7,25 +7,13 @@
 #include <filesystem>
 #include <thread>
 
-#include "profiler/analysis/view.h"
 #include "profiler/base/files.h"
-#include "profiler/formats/save.h"
 #include "profiler/model/merge.h"
 #include "profiler/model/tw_reader.h"
 #include "profiler/record/output/window_files.h"
 
 namespace tickwell {
 namespace {
-
-// Another format gets what `convert` would make of the .tw file.
-Status SaveRecording(Profile profile, const std::string& path,
-                     const RecordOptions& options) {
-  const Format format = FormatByExtension(path).value_or(Format::kTw);
-  if (format != Format::kTw) TW_RETURN_IF_ERROR(ApplyView({}, profile));
-  if (const auto left_out = DescribeWhatIsLeftOut(profile, format))
-    options.warn(*left_out);
-  return options.save(profile, path);
-}
 
 // Merges profiles, and says which could not be.
 class Gathering {
@@ -99,8 +87,8 @@ class OneFile final : public Destination {
     std::vector<std::string>& warnings = ending_.base.recording.warnings;
     warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
     const Status written =
-        SaveRecording(std::move(gathering).Finish(std::move(ending_), names_),
-                      options_.output, options_);
+        options_.save(std::move(gathering).Finish(std::move(ending_), names_),
+                      options_.output);
     if (written) return {};
     parts_.Keep();
     return Fail("{}; the unmerged recording is in {} and {}",
@@ -215,7 +203,7 @@ class Windows final : public Destination {
   void Save(Profile window) {
     if (!files_) return options_.on_window(std::move(window));
     const std::string path = files_->PathFor(window.recording.start_unix_ns);
-    const Status written = SaveRecording(std::move(window), path, options_);
+    const Status written = options_.save(std::move(window), path);
     written ? files_->Add(path) : Lose(written.error().message);
   }
 

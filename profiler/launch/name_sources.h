@@ -10,6 +10,7 @@
 #include <mutex>
 #include <string>
 
+#include "profiler/base/result.h"
 #include "profiler/model/profile.h"
 #include "profiler/process/host_files.h"
 #include "profiler/record/code/host_access.h"

@@ -46,7 +46,7 @@ struct RecordOptions {
   std::function<void()> on_command_end;
   // Writes the profile, or one window of it, to `path`. For windows, this and
   // `warn` are called on another thread.
-  std::function<Status(const Profile&, const std::string& path)> save;
+  std::function<Status(Profile, const std::string& path)> save;
 
   // If set, it gets each window instead, on that other thread.
   std::function<void(Profile)> on_window;

@@ -1,5 +1,6 @@
 // The memory of real programs, under `tickwell record`.
 
+#include "profiler/base/files.h"
 #include "tests/modes/modes.h"
 
 namespace tickwell::testing {
@@ -128,6 +129,17 @@ TEST_F(ModesTest, EachWindowHasEveryType) {
   }
   EXPECT_NEAR(slept, 0.5e9, 0.1e9);
   EXPECT_NEAR(leaked, 100e6, 5e6);
+}
+
+TEST_F(ModesTest, ARecordingCanGoStraightToAPicture) {
+  for (const auto& [name, text] :
+       {std::pair("out.svg", "RememberRequest"), {"out.html", "<html"}}) {
+    const Outcome run = RunTickwell(
+        {"record", "--mode", "alloc", "-o", scratch_.Path(name), kLeaking});
+    ASSERT_EQ(run.exit_code, 0) << run.err;
+    const std::string picture = ReadFile(scratch_.Path(name)).value();
+    EXPECT_TRUE(picture.starts_with('<') && Has(picture, text)) << name;
+  }
 }
 
 TEST_F(ModesTest, ModesThatCannotWorkAreRefused) {
