@@ -9,6 +9,7 @@ namespace {
 // What a killed process can lose of the ticks that wait in a relay.
 constexpr int64_t kForwardGapNs = 8 * kMillisecondNs;
 constexpr int64_t kHostCheckGapNs = 100 * kMillisecondNs;
+constexpr int64_t kHostCheckShare = 1000;
 
 }  // namespace
 
@@ -69,9 +70,16 @@ std::optional<int64_t> RecordHelper::Step(bool is_urgent) {
   try {
     if (!ends && now_ns >= next_check_ns_) {
       next_check_ns_ = now_ns + kHostCheckGapNs;
+      const int64_t cpu_before_ns = ReadClock(CLOCK_THREAD_CPUTIME_ID);
       ThreadTable::Get().Scan(threads_.tids());
       unwind::Maintain();
       ends = !ThreadTable::Get().AnyHostThreadRemains(threads_.tids(), true);
+      // Nearly all threads register themselves, so many can be listed seldom.
+      next_check_ns_ =
+          now_ns +
+          std::clamp(kHostCheckShare *
+                         (ReadClock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns),
+                     kHostCheckGapNs, kSecondNs);
     }
     if (guest::IsRecorded() && MustReadBlockedThreads() && board.is_on != 0) {
       blocked_.Poll({.engine = Engine::kPerf,

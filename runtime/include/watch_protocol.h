@@ -99,9 +99,10 @@ struct HeapHooks {
 struct HeapWatch {
   ptrdiff_t countdowns_offset;  // From any thread's pointer.
   const BlockFilter* filter;
-  // For a block that `Skips` would not count, and one that the filter may hold.
-  void (*allocated)(const void* block, size_t bytes,
-                    const unwind::Registers& caller);
+  // As in HeapHooks. A block that is sampled here may be freed by `free`.
+  uint64_t (*weigh)(Countdown& countdown, size_t bytes);
+  void (*sample)(const Allocation& allocation, const unwind::Registers& caller);
+  // For a block that the filter may hold.
   void (*freed)(const void* block);
   // While the adapter counts that allocator's blocks, the private maps that
   // this code's binary makes are its arenas, and are left out.

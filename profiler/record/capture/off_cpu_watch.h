@@ -28,18 +28,17 @@ class OffCpuWatch {
     return is_blocked_ && wall_ns_ - ran_at_ns_ >= kAsleepAfterNs;
   }
 
-  // For one that is asleep, and is known not to have run up to then.
-  void NoteAsleepAt(int64_t time_ns) { asleep_at_ns_ = time_ns; }
+  // If it is asleep, takes it not to have run up to then.
   template <typename Send>
-  void PaySleep(Send send) {
-    if (asleep_at_ns_ <= wall_ns_) return;
-    const CapturedTick tick = {{.time_ns = asleep_at_ns_,
-                                .weight_ns = asleep_at_ns_ - wall_ns_,
+  void PaySleep(int64_t time_ns, Send send) {
+    if (!is_asleep() || time_ns <= wall_ns_) return;
+    const CapturedTick tick = {{.time_ns = time_ns,
+                                .weight_ns = time_ns - wall_ns_,
                                 .thread = thread_,
                                 .vm_state = vm_state_,
                                 .source = TickSource::kStillBlocked,
                                 .wait = wait_}};
-    if (send(tick)) wall_ns_ = asleep_at_ns_;
+    if (send(tick)) wall_ns_ = time_ns;
   }
 
   // `look()` gives the thread's tick if it is blocked. `send(tick)` returns
@@ -47,10 +46,7 @@ class OffCpuWatch {
   template <typename Look, typename Send>
   void Poll(int64_t now_ns, int64_t cpu_ns, int64_t period_ns,
             uint32_t vm_state, Look look, Send send) {
-    if (cpu_ns != cpu_ns_) {
-      PaySleep(send);
-      ran_at_ns_ = now_ns;
-    }
+    if (cpu_ns != cpu_ns_) ran_at_ns_ = now_ns;
     const int64_t elapsed_ns = now_ns - std::exchange(wall_ns_, now_ns);
     const int64_t ran_ns = cpu_ns - std::exchange(cpu_ns_, cpu_ns);
     unpaid_ns_ += elapsed_ns - ran_ns;
@@ -90,7 +86,6 @@ class OffCpuWatch {
   int64_t wall_ns_;
   int64_t cpu_ns_;
   int64_t ran_at_ns_;
-  int64_t asleep_at_ns_ = 0;
   int64_t unpaid_ns_ = 0;
   bool is_blocked_ = false;
   Wait wait_ = Wait::kNone;

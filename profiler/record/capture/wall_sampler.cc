@@ -25,6 +25,7 @@ void WallSampler::PollThreads(int64_t period_ns, bool is_last) {
   period_ns_ = period_ns;
   if (const uint64_t version = ThreadTable::Get().version();
       listed_version_ != version) {
+    rounds_.NoteOtherWatches();
     ListThreads();
     listed_version_ = version;
   }

@@ -138,8 +138,9 @@ void Target::EndOwnThread(ThreadKey key) {
   const std::lock_guard lock(threads_mutex_);
   // In a PID namespace it is left for the poller to find gone.
   const auto found = threads_.find(static_cast<pid_t>(key.tid));
-  if (found != threads_.end() && found->second->key.serial == key.serial)
-    threads_.erase(found);
+  if (found == threads_.end() || found->second->key.serial != key.serial)
+    return;
+  threads_.erase(found);
   ++threads_version_;
 }
 

@@ -42,6 +42,7 @@ void ThreadPoller::PollThreads(bool is_last) {
   }
   if (const uint64_t version = target_.threads_version();
       watched_version_ != version) {
+    rounds_.NoteOtherWatches();
     WatchNewThreads();
     watched_version_ = version;
   }
@@ -52,9 +53,9 @@ void ThreadPoller::PollThreads(bool is_last) {
       !settings_.reads_running)
     return;
   may_have_new_threads_ |= rounds_.Run(watches_, *this, is_last);
-  if (std::exchange(has_ended_threads_, false))
-    std::erase_if(watches_,
-                  [](const auto& row) { return row.second.has_ended; });
+  if (!std::exchange(has_ended_threads_, false)) return;
+  rounds_.NoteOtherWatches();
+  std::erase_if(watches_, [](const auto& row) { return row.second.has_ended; });
 }
 
 std::vector<pid_t> ThreadPoller::ListLivingThreads() {

@@ -204,8 +204,9 @@ void Replayer::ApplyTick(Tick tick) {
     safepoints_.Hold(tick);
   } else {
     if (header.source == TickSource::kBlocked) threads_.KeepBlocked(tick);
-    if (header.source == TickSource::kStillBlocked)
-      threads_.RecallBlocked(tick);
+    if (header.source == TickSource::kStillBlocked &&
+        !threads_.RecallBlocked(tick))
+      return;
     if (header.source == TickSource::kAllocation) DropOwnLeaves(tick);
     AddTick(tick);
   }
@@ -297,8 +298,10 @@ void Replayer::AddToSessions(Tick tick) {
     sampled_cpu_ns_ =
         std::min(sampled_cpu_ns_ + header.weight_ns, kLatestTimeNs);
   }
-  const ThreadIdentity& thread =
-      threads_.Identify(header.thread, header.time_ns);
+  // A thread that has not run is not asked for its name again.
+  const ThreadIdentity& thread = threads_.Identify(
+      header.thread,
+      header.source == TickSource::kStillBlocked ? 0 : header.time_ns);
   tick.labels = labels_.Find(tick.label_owners, thread.serial);
   for (Session* session : sessions_) session->AddTick(thread, tick);
   CheckMemoryAfter(1 + tick.frames.size());

@@ -61,10 +61,13 @@ void ThreadBook::KeepBlocked(const Tick& tick) {
                                      tick.label_owners.end());
 }
 
-void ThreadBook::RecallBlocked(Tick& tick) {
-  const Sampled& thread = Find(tick.header.thread);
+bool ThreadBook::RecallBlocked(Tick& tick) {
+  const auto found = sampled_.find(tick.header.thread.serial);
+  if (found == sampled_.end()) return false;
+  const Sampled& thread = *found->second;
   tick.frames = thread.blocked_frames;
   tick.label_owners = thread.blocked_label_owners;
+  return true;
 }
 
 void ThreadBook::Repeat(EventSink sink) const {

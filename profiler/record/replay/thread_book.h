@@ -30,8 +30,9 @@ class ThreadBook {
   void ForgetSampledThreads() { sampled_ = {}; }
 
   void KeepBlocked(const Tick& tick);
-  // Gives the tick the frames and label owners that were kept.
-  void RecallBlocked(Tick& tick);
+  // Gives the tick the frames and label owners that were kept. Returns false if
+  // the thread has ended since.
+  bool RecallBlocked(Tick& tick);
 
   void Repeat(EventSink sink) const;
 

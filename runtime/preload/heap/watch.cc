@@ -46,10 +46,11 @@ bool RememberBlock(const void* block) {
   return false;
 }
 
-void SampleIfWeighed(const void* block, size_t bytes,
-                     const unwind::Registers& caller) {
-  if (const uint64_t weight = Weigh(bytes))
-    Sample({block, bytes, weight}, caller);
+uint64_t WeighIn(Countdown& countdown, size_t bytes) {
+  if (const HeapHooks* hooks = ActiveHooks())
+    return hooks->weigh(countdown, bytes);
+  countdown = {.bytes_left = kUnwatchedGapBytes};
+  return 0;
 }
 
 // A call through the first `malloc` in the program's scope moves our countdown
@@ -67,7 +68,8 @@ bool SeesMalloc() {
 
 constinit HeapWatch the_watch = {
     .filter = &block_filter,
-    .allocated = SampleIfWeighed,
+    .weigh = WeighIn,
+    .sample = Sample,
     .freed = ForgetIfSampled,
     .ignore_arenas_of =
         [](const void* code, bool (*counts_blocks)()) {
@@ -101,13 +103,7 @@ const HeapHooks* ActiveHooks() {
              : heap_hooks.load();
 }
 
-uint64_t Weigh(size_t bytes) {
-  Countdown& countdown = countdowns.Of(bytes);
-  if (const HeapHooks* hooks = ActiveHooks())
-    return hooks->weigh(countdown, bytes);
-  countdown = {.bytes_left = kUnwatchedGapBytes};
-  return 0;
-}
+uint64_t Weigh(size_t bytes) { return WeighIn(countdowns.Of(bytes), bytes); }
 
 void Sample(const Allocation& allocation, const unwind::Registers& caller) {
   const HeapHooks* hooks = heap_hooks;
