@@ -106,26 +106,30 @@ void ReportPeer(const char* what, const char* tool, const std::string& alone,
 
 void ReportAllocations() {
   const std::string native = "bench/modes/index";
-  PrintHeading("Slowdown of an allocation-heavy C++ program");
+  PrintHeading("Slowdown of a C++ loop that only allocates");
   ReportSlowdown("tickwell --mode alloc", native);
   ReportSlowdown("the same, on jemalloc", native,
                  "env LD_PRELOAD=libjemalloc.so.2 ");
   ReportPeer("heaptrack --raw", "heaptrack", native,
              "heaptrack --raw -o $OUT " + native);
 
-  const std::string script = " bench/modes/programs/index.py";
-  PrintHeading("Slowdown of an allocation-heavy Python program");
-  ReportSlowdown("tickwell --mode alloc", "/usr/bin/python3" + script);
-  // memray runs the script in the Python that it is installed in.
-  const std::string beside_memray =
-      "$(dirname $(command -v memray))/python3" + script;
-  if (testing::IsInstalled("memray"))
-    ReportSlowdown("the same, on memray's Python", beside_memray);
-  ReportPeer(
-      "memray, objects too", "memray", beside_memray,
-      "memray run -q --aggregate --trace-python-allocators -o $OUT" + script);
-  ReportPeer("memray, arenas only", "memray", beside_memray,
-             "memray run -q --aggregate -o $OUT" + script);
+  for (const auto& [heading, name] :
+       {std::pair("a Python loop that only allocates", "index"),
+        {"Python's parser and ast.dump", "parse"}}) {
+    const std::string script = fmt::format(" bench/modes/programs/{}.py", name);
+    PrintHeading(fmt::format("Slowdown of {}", heading));
+    ReportSlowdown("tickwell --mode alloc", "/usr/bin/python3" + script);
+    // memray runs the script in the Python that it is installed in.
+    const std::string beside_memray =
+        "$(dirname $(command -v memray))/python3" + script;
+    if (testing::IsInstalled("memray"))
+      ReportSlowdown("the same, on memray's Python", beside_memray);
+    ReportPeer(
+        "memray, objects too", "memray", beside_memray,
+        "memray run -q --aggregate --trace-python-allocators -o $OUT" + script);
+    ReportPeer("memray, arenas only", "memray", beside_memray,
+               "memray run -q --aggregate -o $OUT" + script);
+  }
 }
 
 void ReportLocks() {

@@ -113,7 +113,14 @@ bool HostProcess::HasGoneWithoutTicks(int64_t user_ns) {
     user_ns_without_ticks_from_.reset();
     return false;
   }
+  // The kernel adds up the clock from every thread, which is slow with
+  // hundreds.
+  constexpr int64_t kLookingShare = 2000;
+  const int64_t now_ns = NowNs();
+  if (now_ns < next_look_ns_) return false;
   const int64_t cpu_ns = ReadClock(ProcessCpuClock(member_->pid));
+  next_look_ns_ =
+      now_ns + std::min(kLookingShare * (NowNs() - now_ns), user_ns);
   if (cpu_ns - looked_cpu_ns_ < user_ns / 8) return false;
   looked_cpu_ns_ = cpu_ns;
   // System time is paid only when a long call returns.

@@ -120,6 +120,7 @@ class HostProcess final : private HostAccess {
   // At the last look for ticks.
   int64_t looked_sampled_ns_ = 0;
   int64_t looked_cpu_ns_ = 0;
+  int64_t next_look_ns_ = 0;
   std::optional<int64_t> user_ns_without_ticks_from_;
   int64_t naming_ns_ = 0;  // In this drain.
   int64_t next_view_ns_ = 0;

@@ -109,6 +109,8 @@ class Domain {
 
   static void* Reallocate(void* context, void* block, size_t bytes) {
     if (block == nullptr) return Allocate(context, bytes);
+    if (kHasGil && bytes > kLargestSmallBlock)
+      return pythons_.reallocate(context, block, bytes);
     return Resize(context, block, bytes);
   }
 

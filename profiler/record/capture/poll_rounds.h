@@ -33,9 +33,9 @@ class PollRounds {
     std::optional<int64_t> rest_ns;
     if (are_many) {
       rest_ns = UnexplainedNs(watches, poller);
-      // The kernel may have added to a clock between two readings.
-      if (!IsAsBefore(*rest_ns) && !awake_.empty())
-        rest_ns = UnexplainedNs(watches, poller);
+      // A clock may have moved between two readings, the more so on cold
+      // caches.
+      if (!IsAsBefore(*rest_ns)) rest_ns = UnexplainedNs(watches, poller);
     }
     const bool is_quiet = rest_ns && IsAsBefore(*rest_ns);
     if (!is_quiet) quiet_since_ns_ = now_ns;
@@ -70,7 +70,7 @@ class PollRounds {
   // These three are for each sleeper, since the work is in proportion.
   static constexpr int64_t kCheckGapNs = 16'000;
   static constexpr int64_t kQuietCheckGapNs =
-      50'000;  // None woke for a second.
+      80'000;  // None woke for a second.
   static constexpr int64_t kPaymentGapNs = 200'000;
   static constexpr int64_t kMostSleepersCounted = 500;
   // Less than it takes to wake and go back to sleep.

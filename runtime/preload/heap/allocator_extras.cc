@@ -13,13 +13,23 @@
 namespace tickwell::preload {
 namespace {
 
-// A program may have been bound to ours before it was withdrawn.
+// A few calls may stay bound to a wrapper that has been withdrawn. Those go on
+// to malloc, which takes their samples.
+template <typename... Arguments>
+[[gnu::noinline, gnu::noclone]] void* SampleIfOwn(
+    size_t bytes, void* (*allocate)(Arguments...), Arguments... arguments) {
+  if (allocator_code.Contains(reinterpret_cast<uintptr_t>(allocate)))
+    return AllocateAndSample(bytes, allocate, arguments...);
+  Weigh(bytes);
+  return allocate(arguments...);
+}
+
 template <typename... Arguments>
 [[gnu::always_inline]] inline void* AllocateIfOwn(
     size_t bytes, void* (*allocate)(Arguments...), Arguments... arguments) {
-  if (!allocator_code.Contains(reinterpret_cast<uintptr_t>(allocate)))
+  if (Skips(bytes)) [[likely]]
     return allocate(arguments...);
-  return Allocate(bytes, allocate, arguments...);
+  return SampleIfOwn(bytes, allocate, arguments...);
 }
 
 }  // namespace

@@ -36,13 +36,9 @@ struct Acquisition {
                       sizeof(pthread_mutex_t) % std::size(acquisitions)];
 }
 
-// A try costs more than the lock while there is one thread, and is not quite
-// the same for a robust mutex or one with priorities.
-[[gnu::always_inline]] inline bool PrefersToLook(const pthread_mutex_t* mutex) {
-  constexpr int kRobustOrWithPriority = 0x70;
-  return __libc_single_threaded != 0 ||
-         (mutex->__data.__kind & kRobustOrWithPriority) != 0;
-}
+// Bits of glibc's kind of mutex.
+constexpr int kRobustOrWithPriority = 0x70;
+constexpr int kSharedByProcesses = 0x80;
 
 template <typename Lock, typename... Arguments>
 [[gnu::noinline]] int WaitForLock(int (*take)(Lock*, Arguments...),
@@ -79,8 +75,14 @@ template <typename... Arguments>
                                                         Arguments...),
                                             pthread_mutex_t* mutex,
                                             Arguments... arguments) {
+  // glibc takes such a lock without an atomic, and nobody can be holding it.
+  if (&__libc_single_threaded != nullptr && __libc_single_threaded != 0 &&
+      (mutex->__data.__kind & kSharedByProcesses) == 0)
+    return take(mutex, arguments...);
+  // For some kinds, a try is not quite the same as a lock that need not wait.
   const auto try_lock = [=](pthread_mutex_t*) __attribute__((always_inline)) {
-    if (!PrefersToLook(mutex)) return pthread_mutex_trylock(mutex);
+    if ((mutex->__data.__kind & kRobustOrWithPriority) == 0)
+      return pthread_mutex_trylock(mutex);
     return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0
                ? EBUSY
                : take(mutex, arguments...);
