@@ -63,6 +63,13 @@ std::string UnseenIn(const std::string& path, const Modes& modes) {
            " is a Go program, whose allocations and locks Tickwell cannot see; "
            "use Go's own profiles, which Tickwell reads";
   }
+  if (const ElfSection* loader = program->FindSection(".interp");
+      loader != nullptr &&
+      ByteReader(loader->bytes).ReadString().find("musl") !=
+          std::string_view::npos) {
+    return name +
+           " uses musl, in which Tickwell cannot see allocations or locks";
+  }
   return modes.alloc && ExportsSymbol(*program, "malloc")
              ? name + preload::kHasOwnMalloc
              : "";

@@ -203,6 +203,11 @@ void TreeCollector::TakeInTargets() {
     if (const auto earlier = hosts_.extract(member->pid))
       Retire(*earlier.mapped());
     member->connected_ns = target->start_ns();
+    if (options_.modes.alloc || options_.modes.lock || options_.modes.tasks) {
+      Warn(member->name +
+           " is sampled from outside, which shows its time but not its "
+           "allocations, locks or tasks");
+    }
     AddHost(std::make_unique<HostProcess>(member, target->TakeFiles(),
                                           target->stream(), target, names_));
   }

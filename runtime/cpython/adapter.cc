@@ -67,14 +67,14 @@ const Adapter& GetAdapter() { return the_adapter; }
 
 }  // namespace tickwell::cpython
 
-const char* tw_adapter_attach(const tw_recording* given) {
+const char* tw_adapter_attach(const tw_recording* recording) {
   using namespace tickwell::cpython;
   if (const char* problem = Attach()) return problem;
-  const auto& recording =
-      *static_cast<const tickwell::preload::Recording*>(given);
-  if (recording.heap != nullptr) WatchObjects(*recording.heap);
-  if (recording.modes.tasks) FollowTasks();
-  if (recording.modes.lock && !WatchGil(*recording.hooks->locks))
+  const auto& ours =
+      *static_cast<const tickwell::preload::Recording*>(recording);
+  if (ours.heap != nullptr) WatchObjects(*ours.heap);
+  if (ours.modes.tasks) FollowTasks();
+  if (ours.modes.lock && !WatchGil(*ours.hooks->locks))
     return "cannot see this Python's waits for the GIL";
   return nullptr;
 }

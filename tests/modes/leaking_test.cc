@@ -59,6 +59,20 @@ TEST_F(ModesTest, AProgramWithItsOwnMallocIsToldSoBeforeItRuns) {
       "own_malloc brings its own malloc"));
 }
 
+TEST_F(ModesTest, AStaticOrMuslProgramIsToldWhatIsNotSeen) {
+  const std::string source =
+      scratch_.Write("app.c", "int main(void) { return 0; }");
+  const std::string program = scratch_.Path("app");
+  ASSERT_EQ(RunProgram({"musl-gcc", source, "-o", program}).exit_code, 0);
+  const Outcome run = Record({program}, {"--mode", "alloc,lock"});
+  EXPECT_EQ(run.exit_code, 0);
+  EXPECT_TRUE(Has(run.err, "app uses musl")) << run.err;
+  ASSERT_EQ(
+      RunProgram({"musl-gcc", "-static", source, "-o", program}).exit_code, 0);
+  EXPECT_TRUE(Has(Record({program}, {"--mode", "cpu,alloc"}).err,
+                  "app is statically linked"));
+}
+
 TEST_F(ModesTest, APluginOfACProgramKeepsItsOwnNew) {
   const Outcome run = Record(
       {"tests/modes/plugin_host", AbsolutePath("tests/modes/own_new.so")},

@@ -1,4 +1,4 @@
-"""A real program that allocates much: Python's parser, on argparse's source."""
+"""Real work that allocates much: Python's parser, on argparse's source."""
 
 import argparse
 import ast
@@ -7,7 +7,7 @@ import sys
 import time
 
 source = inspect.getsource(argparse)
-for _ in sys.stdin:
+for _line in sys.stdin:
     start = time.process_time()
     for _ in range(2):
         ast.dump(ast.parse(source))

@@ -40,6 +40,7 @@ using namespace tickwell::preload;
 // Under their mangled names, since the compiler assumes things of the real
 // operators. Each argument after the first is a size, an alignment or a
 // reference to std::nothrow, and so fits a word.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TW_FIND_AT_LOAD(name)                          \
   [[gnu::constructor(102)]] static void Find##name() { \
     if (dlsym != nullptr) TW_NEXT(name);               \
@@ -54,6 +55,8 @@ using namespace tickwell::preload;
     Free(block, TW_NEXT(name) __VA_OPT__(, ) __VA_ARGS__); \
   }                                                        \
   TW_FIND_AT_LOAD(name)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define TW_WRAP_OPERATORS(new_, delete_)                                  \
   TW_WRAP_NEW(new_##m, (size_t bytes), bytes)                             \
