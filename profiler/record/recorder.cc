@@ -181,7 +181,7 @@ void Recorder::Stop(Run& run) {
 
 bool Recorder::IsRunning(const Run& run) {
   const std::lock_guard lock(stream_.mutex());
-  return run.session != nullptr;
+  return !run.is_done;
 }
 
 Profile Recorder::Snapshot(Run& run) {

@@ -32,6 +32,7 @@ class Recorder {
                                         SaveWindow save = {});
   // From then on the run's fields no longer change.
   void Stop(Run& run);
+  // Until its file is complete.
   bool IsRunning(const Run& run);
   Profile Snapshot(Run& run);
 

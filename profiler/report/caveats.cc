@@ -84,11 +84,11 @@ std::optional<double> PercentIn(std::string_view warning) {
   const size_t sign = warning.find("% of the ");
   if (sign == std::string_view::npos) return std::nullopt;
   const size_t start = warning.rfind(' ', sign) + 1;
-  double percent = 0;
+  // To read a fraction would make every host load libm.
+  uint32_t percent = 0;
   const auto [end, error] =
       std::from_chars(warning.data() + start, warning.data() + sign, percent);
-  if (error != std::errc() || end != warning.data() + sign || !(percent >= 0))
-    return std::nullopt;
+  if (error != std::errc() || end != warning.data() + sign) return std::nullopt;
   return percent;
 }
 

@@ -71,7 +71,7 @@ TEST_F(ManualTest, Allocations) {
       #define allocate malloc
       int main(void) {
         const size_t bytes = 1000000;
-        void* to = malloc(bytes);)",
+        void* to = (void*)4096;)",
                  "allocations", "}");
   EXPECT_EQ(Recorded("--mode alloc").weight(), 1e6);
   EXPECT_EQ(Recorded("--mode alloc", /*column=*/1).weight(), 0);

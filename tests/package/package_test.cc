@@ -119,7 +119,7 @@ TEST_F(UsageTest, TheManPageHasEveryOptionThatHelpLists) {
     done | sort -u)sh"),
             "--help\n");
   EXPECT_TRUE(
-      Has(Output("cat page"), "tickwell diff [OPTION...] BEFORE AFTER"));
+      Has(Output("cat page"), "tickwell diff [OPTION...] [BEFORE] [AFTER]"));
 }
 
 TEST_F(UsageTest, BashCompletesCommandsOptionsAndChoices) {
