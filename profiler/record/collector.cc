@@ -166,6 +166,10 @@ void Collector::ApplySettings() {
       takes_tasks |= settings.modes.tasks;
     }
     Sampling sampling = settings.sampling;
+    // perf drops a tick that comes while the kernel delivers another clock's,
+    // so two clocks of one period must not stay in step.
+    if (settings.may_be_recorded)
+      sampling.periods.perf_ns += sampling.periods.perf_ns / 16;
     if (!run.is_on || run.is_ending || host_took_signal_)
       sampling.engine.reset();
     if (!wanted ||

@@ -21,6 +21,7 @@ struct RunSettings {
   uint32_t allocation_interval = 0;  // Zero unless it samples allocations.
   int toggle_signal = 0;
   bool has_tried_perf_under_filter = false;
+  bool may_be_recorded = false;  // By `tickwell record` too.
 };
 
 struct Run {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "profiler/record/capture/signal_handler.h"
 #include "profiler/record/os/call_filter.h"
@@ -152,6 +153,7 @@ OrRefusal<RunSettings> PlanSettings(
   TW_RETURN_IF_ERROR(engine);
   sampling.engine = *engine;
   sampling.periods = RealPeriods(*engine, requested_period_ns);
+  settings.may_be_recorded = getenv(preload::kCollectorVariable) != nullptr;
   settings.has_tried_perf_under_filter =
       options.engine == TW_ENGINE_PERF && !in_use.engine && HasCallFilter();
   return settings;

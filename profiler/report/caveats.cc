@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+#include <cstdio>
 
 #include "profiler/base/tables.h"
 #include "profiler/model/naming.h"
@@ -84,12 +84,14 @@ std::optional<double> PercentIn(std::string_view warning) {
   const size_t sign = warning.find("% of the ");
   if (sign == std::string_view::npos) return std::nullopt;
   const size_t start = warning.rfind(' ', sign) + 1;
-  // To read a fraction would make every host load libm.
-  uint32_t percent = 0;
-  const auto [end, error] =
-      std::from_chars(warning.data() + start, warning.data() + sign, percent);
-  if (error != std::errc() || end != warning.data() + sign) return std::nullopt;
-  return percent;
+  // from_chars for a double would make every host load libm.
+  double percent = 0;
+  int length = 0;
+  const std::string number(warning.substr(start, sign - start));
+  const bool is_read =
+      std::sscanf(number.c_str(), "%lf%n", &percent, &length) == 1 &&
+      length == std::ssize(number);
+  return is_read && percent >= 0 ? std::optional(percent) : std::nullopt;
 }
 
 double RankOf(const Caveat& caveat) {
