@@ -1,3 +1,6 @@
+#include <malloc.h>
+
+#include <climits>
 #include <limits>
 #include <memory>
 
@@ -25,6 +28,10 @@ Result<std::string> RenderReport(const ReportArguments& arguments,
 }
 
 Result<int> RunReport(const ReportArguments& arguments) {
+  // Each large array would otherwise be mapped anew, and the kernel's clearing
+  // of those pages is much of the time that a large report takes.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
   Result<Profile> profile =
       OpenProfiles(arguments.files, ForTotalsOnly(arguments.load));
   TW_RETURN_IF_ERROR(profile);

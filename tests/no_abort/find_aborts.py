@@ -16,8 +16,11 @@ import sys
 THROWS = re.compile(r"operator new(?!.*(nothrow|void\*))|__cxa_rethrow$")
 FDE = r"(\w{8}) .* FDE .* pc=(\w+)\.\.(\w+)\n +Augmentation data: +(.*)"
 STEP = r" *(\w+):\t(?:addr32 )?(call|j\w+) +\w+ <(.*?)(\+0x\w+)?>$"
-# Only a broken mutex gets here.
-NEVER_CALLED = "std::__throw_system_error(int)"
+# Only a broken mutex or a wrong index gets here, and no lack of memory.
+NEVER_CALLED = {
+    "std::__throw_system_error(int)",
+    "std::__throw_out_of_range_fmt(char const*, ...)",
+}
 OURS = re.compile(r"tickwell::|^tw_")
 OMITTED = 0xFF
 
@@ -112,7 +115,7 @@ def find_aborts(library):
     while found:
         throwing |= found
         passing = {a for a, b, end in calls if b in found and end == "passes"}
-        found = passing - throwing - {NEVER_CALLED}
+        found = passing - throwing - NEVER_CALLED
     return sorted(
         f"{library}: {caller}\n    calls {callee}"
         for caller, callee, fate in calls
