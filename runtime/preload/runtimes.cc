@@ -50,7 +50,7 @@ void AttachOthers(const char* list) {
 void AttachToRuntimes(const Hooks& hooks, const Modes& modes) {
   the_recording = {
       {sizeof(tw_recording), ChiefMode(modes), hooks.warn}, &hooks, modes};
-  if (modes.alloc) the_recording.heap = WatchHeap(hooks);
+  if (modes.alloc) the_recording.heap = PrepareHeapWatch(hooks);
   if (modes.lock) WatchLocks(hooks);
   if (luaJIT_setmode != nullptr) {
     Attach(OpenBesideThisFile("libtickwell_luajit.so"));
@@ -62,6 +62,8 @@ void AttachToRuntimes(const Hooks& hooks, const Modes& modes) {
   if (node_module_register != nullptr)
     Attach(OpenBesideThisFile("libtickwell_node.so"));
   if (const char* list = getenv(kAdaptersVariable)) AttachOthers(list);
+  // Last, since what adapters allocate as they attach is not the program's.
+  if (the_recording.heap != nullptr) StartHeapWatch(hooks);
 }
 
 }  // namespace tickwell::preload

@@ -24,7 +24,7 @@ void WarnOfThisProgram(const Hooks& hooks, const char (&rest)[kBytes]) {
 
 }  // namespace
 
-const HeapWatch* WatchHeap(const Hooks& hooks) {
+const HeapWatch* PrepareHeapWatch(const Hooks& hooks) {
   if (tw_private_watch_heap == nullptr) {
     WarnOfThisProgram(hooks,
                       " has not loaded libtickwell_heap.so, so its calls of "
@@ -32,9 +32,13 @@ const HeapWatch* WatchHeap(const Hooks& hooks) {
     return nullptr;
   }
   bool sees_malloc = false;
-  const HeapWatch* watch = tw_private_watch_heap(hooks.heap, &sees_malloc);
+  const HeapWatch* watch = tw_private_watch_heap(nullptr, &sees_malloc);
   if (!sees_malloc) WarnOfThisProgram(hooks, kHasOwnMalloc);
   return watch;
+}
+
+void StartHeapWatch(const Hooks& hooks) {
+  tw_private_watch_heap(hooks.heap, nullptr);
 }
 
 void WatchLocks(const Hooks& hooks) {

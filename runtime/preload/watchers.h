@@ -6,8 +6,9 @@
 
 namespace tickwell::preload {
 
-// Null if the file is not there.
-const HeapWatch* WatchHeap(const Hooks& hooks);
+// Null if the file is not there. Nothing is sampled before the second call.
+const HeapWatch* PrepareHeapWatch(const Hooks& hooks);
+void StartHeapWatch(const Hooks& hooks);
 
 void WatchLocks(const Hooks& hooks);
 

@@ -88,7 +88,18 @@ TEST_F(ModesTest, AnyLuaHasItsAllocationsAndOurFunctionsAreNoLeaf) {
             {"--mode", "alloc"});
     const Findings found = Of("alloc_space");
     EXPECT_GT(found.Self("fill"), 0.9) << found.Dump();
-    EXPECT_FALSE(Has(Report({"--interpreter-frames"}), "tickwell::"));
+    // At this interval, what we allocate at the start would be sure to show.
+    Measure({lua, "-e", "local t = {}"},
+            {"--mode", "alloc", "--alloc-interval", "64"});
+    const Findings start = Of("alloc_space");
+    const tickwell::Profile& profile = start.profile();
+    for (const StackId stack : profile.threads.at(0).samples.stacks) {
+      const Frame& leaf = profile.frames[profile.stacks.frame(stack)];
+      EXPECT_FALSE(
+          Has(std::string(profile.strings[profile.modules[leaf.module].path]),
+              "libtickwell"));
+    }
+    EXPECT_EQ(start.Total("tw_adapter_attach"), 0) << start.Dump();
   }
 }
 

@@ -114,6 +114,8 @@ int RebindCalls(dl_phdr_info* binary, size_t, void*) {
     dl_iterate_phdr(RebindCalls, nullptr);
   dlerror();  // The program must not find our failures there.
   errno = saved_errno;
+  countdowns = {};
+  has_loaded = true;
 }
 
 }  // namespace

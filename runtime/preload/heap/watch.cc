@@ -98,7 +98,7 @@ void FindAllocator() {
 
 const HeapHooks* ActiveHooks() {
   const auto is_closing = is_runtime_closing.load();
-  return is_exiting || (is_closing != nullptr && is_closing())
+  return !has_loaded || is_exiting || (is_closing != nullptr && is_closing())
              ? nullptr
              : heap_hooks.load();
 }
@@ -137,12 +137,16 @@ using namespace tickwell::preload;
 const HeapWatch* tw_private_watch_heap(const HeapHooks* hooks,
                                        bool* sees_malloc) {
   FindAllocator();
-  *sees_malloc = SeesMalloc();
+  the_watch.countdowns_offset = reinterpret_cast<char*>(&countdowns) -
+                                static_cast<char*>(__builtin_thread_pointer());
+  // A first call, without hooks, lets adapters attach before anything counts.
+  if (hooks == nullptr) {
+    *sees_malloc = SeesMalloc();
+    return &the_watch;
+  }
   // It runs before any other handler when the main thread exits.
   __cxa_thread_atexit_impl([](void*) { is_exiting = true; }, nullptr,
                            &the_watch);
-  the_watch.countdowns_offset = reinterpret_cast<char*>(&countdowns) -
-                                static_cast<char*>(__builtin_thread_pointer());
   countdowns = {};
   heap_hooks = hooks;
   return &the_watch;

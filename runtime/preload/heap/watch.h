@@ -30,6 +30,9 @@ inline constinit BlockFilter block_filter = {};
 // when this file is loaded.
 inline constinit CodeRange allocator_code = {};
 
+// Until then, what is allocated is for this file's own lookups.
+inline constinit std::atomic<bool> has_loaded = false;
+
 // Empty if the address is in no binary.
 CodeRange BinaryAround(const void* address);
 void FindAllocator();
