@@ -46,6 +46,12 @@ Table* OwnTable(ElfW(Sxword) tag) {
                              reinterpret_cast<uintptr_t>(__ehdr_start), tag);
 }
 
+void FindAllocator() {
+  const CodeRange code = BinaryAround(dlsym(RTLD_NEXT, "malloc"));
+  if (!code.Contains(reinterpret_cast<uintptr_t>(gnu_get_libc_version)))
+    allocator_code = code;
+}
+
 bool IsUnneeded(const char* name) {
   const bool is_extra =
       (name[0] == '_' && name[1] == 'Z') || (name[0] == 's' && name[1] == 't');

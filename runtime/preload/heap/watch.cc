@@ -90,12 +90,6 @@ CodeRange BinaryAround(const void* address) {
   return {start, reinterpret_cast<uintptr_t>(found.dlfo_map_end) - start};
 }
 
-void FindAllocator() {
-  const CodeRange code = BinaryAround(dlsym(RTLD_NEXT, "malloc"));
-  if (!code.Contains(reinterpret_cast<uintptr_t>(gnu_get_libc_version)))
-    allocator_code = code;
-}
-
 const HeapHooks* ActiveHooks() {
   const auto is_closing = is_runtime_closing.load();
   return !has_loaded || is_exiting || (is_closing != nullptr && is_closing())
@@ -136,11 +130,11 @@ using namespace tickwell::preload;
 
 const HeapWatch* tw_private_watch_heap(const HeapHooks* hooks,
                                        bool* sees_malloc) {
-  FindAllocator();
-  the_watch.countdowns_offset = reinterpret_cast<char*>(&countdowns) -
-                                static_cast<char*>(__builtin_thread_pointer());
   // A first call, without hooks, lets adapters attach before anything counts.
   if (hooks == nullptr) {
+    the_watch.countdowns_offset =
+        reinterpret_cast<char*>(&countdowns) -
+        static_cast<char*>(__builtin_thread_pointer());
     *sees_malloc = SeesMalloc();
     return &the_watch;
   }

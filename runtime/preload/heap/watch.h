@@ -35,7 +35,6 @@ inline constinit std::atomic<bool> has_loaded = false;
 
 // Empty if the address is in no binary.
 CodeRange BinaryAround(const void* address);
-void FindAllocator();
 
 // Null until a recording has been joined, and from when the program begins to
 // exit. So what it frees as it ends stays live.
