@@ -1,13 +1,12 @@
 #include "profiler/analysis/filters.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "profiler/analysis/costs.h"
 #include "profiler/analysis/names.h"
 #include "profiler/analysis/stacks.h"
 #include "profiler/analysis/thread_states.h"
+#include "profiler/base/glob.h"
 #include "profiler/model/naming.h"
 
 namespace tickwell {
@@ -103,7 +102,7 @@ Result<std::vector<bool>> ChooseThreads(std::span<const std::string> names,
   for (const std::string& name : names) {
     if (!choose([&](const Thread& thread) { return IsCalled(thread, name); }) &&
         !choose([&](const Thread& thread) {
-          return fnmatch(name.c_str(), ThreadName(thread).c_str(), 0) == 0;
+          return Matches(ThreadName(thread), name.c_str());
         })) {
       return Fail("no thread has the name or id \"{}\"; the profile has {}",
                   name, ListThreads(profile));

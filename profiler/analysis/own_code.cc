@@ -1,24 +1,14 @@
 #include "profiler/analysis/own_code.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
-#include <initializer_list>
 #include <optional>
 #include <string>
 
 #include "profiler/analysis/short_names.h"
+#include "profiler/base/glob.h"
 
 namespace tickwell {
 namespace {
-
-// `text` must be followed by a NUL, as a StringTable's are.
-bool MatchesAny(std::string_view text,
-                std::initializer_list<const char*> patterns) {
-  return std::ranges::any_of(patterns, [&](const char* pattern) {
-    return fnmatch(pattern, text.data(), 0) == 0;
-  });
-}
 
 bool IsSystemLibrary(std::string_view name) {
   return MatchesAny(

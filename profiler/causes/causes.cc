@@ -1,13 +1,12 @@
 #include "profiler/causes/causes.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "profiler/base/glob.h"
 #include "profiler/base/tables.h"
 #include "profiler/model/waits.h"
 
@@ -51,17 +50,6 @@ constexpr CauseRule kPythonRules[] = {
     {"*/multiprocessing/pool.py *", Category::kCondition},
     {"*/multiprocessing/queues.py *", Category::kCondition},
     {"*", Category::kLock}};
-
-// `text` must be followed by a NUL, as a StringTable's are.
-bool Matches(std::string_view text, const char* pattern) {
-  return fnmatch(pattern, text.data(), 0) == 0;
-}
-
-bool MatchesAny(std::string_view text,
-                std::initializer_list<const char*> patterns) {
-  return std::ranges::any_of(
-      patterns, [&](const char* pattern) { return Matches(text, pattern); });
-}
 
 std::optional<Category> CauseBy(std::span<const CauseRule> rules,
                                 std::string_view text) {

@@ -53,9 +53,9 @@ bool IsLinkedDynamically(Elf* elf, const GElf_Ehdr& header) {
 }
 
 // For a program that is linked dynamically.
-std::string UnseenIn(const std::string& path, const Modes& modes) {
-  const Result<ElfFile> program =
-      modes.alloc || modes.lock ? ElfFile::Open(path) : Fail("");
+std::string UnseenIn(int fd, const std::string& path, const Modes& modes) {
+  if (!modes.alloc && !modes.lock) return {};
+  const Result<ElfFile> program = ElfFile::Open(path, fd);
   if (!program) return {};
   const std::string name = path.substr(path.rfind('/') + 1);
   if (program->FindSection(".go.buildinfo") != nullptr) {
@@ -85,9 +85,9 @@ Result<std::string> CheckElf(int fd, const std::string& path,
   if (header.e_machine != __ehdr_start.e_machine) {
     return Fail("{} is built for another processor than this tickwell", path);
   }
-  if (IsLinkedDynamically(elf, header)) return UnseenIn(path, modes);
+  if (IsLinkedDynamically(elf, header)) return UnseenIn(fd, path, modes);
   if (may_be_static) {
-    return modes.alloc || modes.lock || modes.tasks
+    return modes.needs_hooks()
                ? path +
                      " is statically linked, so Tickwell sees only its time, "
                      "and not its allocations, locks or tasks"

@@ -203,7 +203,7 @@ void TreeCollector::TakeInTargets() {
     if (const auto earlier = hosts_.extract(member->pid))
       Retire(*earlier.mapped());
     member->connected_ns = target->start_ns();
-    if (options_.modes.alloc || options_.modes.lock || options_.modes.tasks) {
+    if (options_.modes.needs_hooks()) {
       Warn(member->name +
            " is sampled from outside, which shows its time but not its "
            "allocations, locks or tasks");

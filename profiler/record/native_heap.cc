@@ -10,15 +10,12 @@
 namespace tickwell {
 namespace {
 
-// How often a thread looks whether sampling has begun again, as in a child.
-constexpr uint64_t kUnsampledGapBytes = 32 << 10;
-
 constinit std::atomic<bool> has_sampled_maps = false;
 
 uint64_t WeighNativeBlock(preload::Countdown& countdown, size_t bytes) {
   const uint32_t interval = guest::AllocationInterval();
   if (interval == 0) {
-    countdown = {.bytes_left = kUnsampledGapBytes};
+    countdown = {.bytes_left = preload::kIdleGapBytes};
     return 0;
   }
   const uint64_t weight = WeighBytes(countdown, bytes, interval);

@@ -10,10 +10,7 @@ using namespace tickwell::api;
 namespace {
 
 void KnowThreadWithLock(const char* function) {
-  const ThreadState* known = CurrentThread();
-  if ((known != nullptr && known->is_registered) || LibraryMark::IsEntered())
-    return;
-  Guard(function, [] { return ThisThread().map([](ThreadState*) {}); });
+  if (!LibraryMark::IsEntered()) KnowThisThread(function);
 }
 
 }  // namespace

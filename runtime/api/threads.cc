@@ -36,12 +36,8 @@ const char* SwitchStacks(StackChain& chain, VmStack* from, VmStack* to) {
 
 // A Guard would cost more than the switch, which cannot throw or be cancelled.
 tw_status Switch(const char* function, tw_stack* from, tw_stack* to) {
-  const ThreadState* known = CurrentThread();
-  if (known == nullptr || !known->is_registered) {
-    const tw_status status =
-        Guard(function, [] { return ThisThread().map([](ThreadState*) {}); });
-    if (status != TW_OK) return status;
-  }
+  if (const tw_status status = KnowThisThread(function); status != TW_OK)
+    return status;
   const int saved_errno = errno;
   const char* mistake =
       SwitchStacks(CurrentThread()->stacks, Whole(from), Whole(to));

@@ -18,6 +18,8 @@ struct Modes {
   }
 
   constexpr bool has_clock() const { return cpu || wall; }
+  // Whether it asks for more than can be sampled from outside a process.
+  constexpr bool needs_hooks() const { return alloc || lock || tasks; }
 
   bool cpu = false;
   bool wall = false;

@@ -47,6 +47,9 @@ struct Countdown {
   uint32_t gap_bytes;  // Zero until the first gap has been drawn.
 };
 
+// How often a heap that is not being sampled looks whether that has changed.
+inline constexpr uint32_t kIdleGapBytes = 32 << 10;
+
 // Sizes are counted down apart. So short-lived blocks of other sizes do not
 // make a leak's samples a matter of luck.
 struct Countdowns {
@@ -110,6 +113,8 @@ struct HeapWatch {
   // While it returns true, the runtime is closing, and what it frees stays
   // live.
   void (*ask_if_closing)(bool (*is_closing)());
+  // Not for adapters. Nothing is sampled before this call.
+  void (*start)(const HeapHooks* hooks);
 };
 
 // The threads that are waiting for one lock. See capture/lock_waits.h.
@@ -158,7 +163,6 @@ struct LockHooks {
 // The ways into those two files. `sees_malloc` is set to whether the program's
 // calls of malloc reach the first.
 extern "C" {
-const tickwell::preload::HeapWatch* tw_private_watch_heap(
-    const tickwell::preload::HeapHooks* hooks, bool* sees_malloc);
+const tickwell::preload::HeapWatch* tw_private_watch_heap(bool* sees_malloc);
 void tw_private_watch_locks(const tickwell::preload::LockHooks* hooks);
 }

@@ -63,7 +63,7 @@ void AttachToRuntimes(const Hooks& hooks, const Modes& modes) {
     Attach(OpenBesideThisFile("libtickwell_node.so"));
   if (const char* list = getenv(kAdaptersVariable)) AttachOthers(list);
   // Last, since what adapters allocate as they attach is not the program's.
-  if (the_recording.heap != nullptr) StartHeapWatch(hooks);
+  if (the_recording.heap != nullptr) the_recording.heap->start(hooks.heap);
 }
 
 }  // namespace tickwell::preload

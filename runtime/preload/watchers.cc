@@ -32,13 +32,9 @@ const HeapWatch* PrepareHeapWatch(const Hooks& hooks) {
     return nullptr;
   }
   bool sees_malloc = false;
-  const HeapWatch* watch = tw_private_watch_heap(nullptr, &sees_malloc);
+  const HeapWatch* watch = tw_private_watch_heap(&sees_malloc);
   if (!sees_malloc) WarnOfThisProgram(hooks, kHasOwnMalloc);
   return watch;
-}
-
-void StartHeapWatch(const Hooks& hooks) {
-  tw_private_watch_heap(hooks.heap, nullptr);
 }
 
 void WatchLocks(const Hooks& hooks) {

@@ -6,9 +6,8 @@
 
 namespace tickwell::preload {
 
-// Null if the file is not there. Nothing is sampled before the second call.
+// Null if the file is not there.
 const HeapWatch* PrepareHeapWatch(const Hooks& hooks);
-void StartHeapWatch(const Hooks& hooks);
 
 void WatchLocks(const Hooks& hooks);
 

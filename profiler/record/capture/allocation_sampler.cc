@@ -9,8 +9,6 @@
 namespace tickwell {
 namespace {
 
-// How often a heap looks whether sampling has started.
-constexpr int64_t kIdleGapBytes = 32 << 10;
 constexpr uintptr_t kFilterBits = 1 << 19;
 
 // A bit is set while a sampled block's address maps to it, so nearly every free
@@ -92,7 +90,7 @@ uint64_t AllocationSampler::Weigh(SampledHeap& heap, uint64_t bytes) const {
   int64_t& countdown = heap.bytes_until_sample;
   const uint64_t interval = interval_;
   if (interval == 0) {
-    countdown = kIdleGapBytes;
+    countdown = preload::kIdleGapBytes;
     return 0;
   }
   const uint32_t generation = generation_;

@@ -59,7 +59,9 @@ bool IsUnneeded(const char* name) {
                          reinterpret_cast<uintptr_t>(dlsym(RTLD_NEXT, name)));
 }
 
-// Points a binary's calls that are bound to an unneeded wrapper past it.
+// Points a binary's calls that are bound to an unneeded wrapper past it. This
+// cannot use runtime/imports, which needs glibc, since any program loads this
+// file.
 int RebindCalls(dl_phdr_info* binary, size_t, void*) {
   const uintptr_t base = binary->dlpi_addr;
   const uintptr_t page = getpagesize();

@@ -16,9 +16,6 @@ extern "C" [[gnu::weak]] int __cxa_thread_atexit_impl(void (*run)(void*),
 namespace tickwell::preload {
 namespace {
 
-// How often a thread looks whether a recording has been joined.
-constexpr uint64_t kUnwatchedGapBytes = 32 << 10;
-
 constinit std::atomic<const HeapHooks*> heap_hooks = nullptr;
 constinit std::atomic<bool (*)()> is_runtime_closing = nullptr;
 constinit std::atomic<bool> is_exiting = false;
@@ -49,7 +46,7 @@ bool RememberBlock(const void* block) {
 uint64_t WeighIn(Countdown& countdown, size_t bytes) {
   if (const HeapHooks* hooks = ActiveHooks())
     return hooks->weigh(countdown, bytes);
-  countdown = {.bytes_left = kUnwatchedGapBytes};
+  countdown = {.bytes_left = kIdleGapBytes};
   return 0;
 }
 
@@ -58,12 +55,20 @@ uint64_t WeighIn(Countdown& countdown, size_t bytes) {
 bool SeesMalloc() {
   constexpr size_t kBytes = 1;
   Countdown& countdown = countdowns.Of(kBytes);
-  countdown = {.bytes_left = kUnwatchedGapBytes};
+  countdown = {.bytes_left = kIdleGapBytes};
   void* block = reinterpret_cast<void* (*)(size_t)>(
       dlsym(RTLD_DEFAULT, "malloc"))(kBytes);
-  const bool is_seen = countdown.bytes_left != kUnwatchedGapBytes;
+  const bool is_seen = countdown.bytes_left != kIdleGapBytes;
   reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "free"))(block);
   return is_seen;
+}
+
+void Start(const HeapHooks* hooks) {
+  // It runs before any other handler when the main thread exits.
+  __cxa_thread_atexit_impl([](void*) { is_exiting = true; }, nullptr,
+                           &is_exiting);
+  countdowns = {};
+  heap_hooks = hooks;
 }
 
 constinit HeapWatch the_watch = {
@@ -77,7 +82,8 @@ constinit HeapWatch the_watch = {
           runtime_code = BinaryAround(code);
         },
     .ask_if_closing =
-        [](bool (*is_closing)()) { is_runtime_closing = is_closing; }};
+        [](bool (*is_closing)()) { is_runtime_closing = is_closing; },
+    .start = Start};
 
 }  // namespace
 
@@ -128,20 +134,9 @@ bool IsArenaMaker(uintptr_t caller) {
 
 using namespace tickwell::preload;
 
-const HeapWatch* tw_private_watch_heap(const HeapHooks* hooks,
-                                       bool* sees_malloc) {
-  // A first call, without hooks, lets adapters attach before anything counts.
-  if (hooks == nullptr) {
-    the_watch.countdowns_offset =
-        reinterpret_cast<char*>(&countdowns) -
-        static_cast<char*>(__builtin_thread_pointer());
-    *sees_malloc = SeesMalloc();
-    return &the_watch;
-  }
-  // It runs before any other handler when the main thread exits.
-  __cxa_thread_atexit_impl([](void*) { is_exiting = true; }, nullptr,
-                           &the_watch);
-  countdowns = {};
-  heap_hooks = hooks;
+const HeapWatch* tw_private_watch_heap(bool* sees_malloc) {
+  the_watch.countdowns_offset = reinterpret_cast<char*>(&countdowns) -
+                                static_cast<char*>(__builtin_thread_pointer());
+  *sees_malloc = SeesMalloc();
   return &the_watch;
 }
