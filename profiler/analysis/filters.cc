@@ -204,7 +204,9 @@ void KeepThreadStates(std::span<const std::string> states, Profile& profile) {
   });
 }
 
-Status KeepVmStates(std::span<const std::string> names, Profile& profile) {
+Result<std::vector<StringId>> FindVmStates(const Profile& profile,
+                                           std::span<const std::string> names) {
+  if (names.empty()) return {};
   std::vector<bool> is_sampled(profile.strings.size());
   std::vector<StringId> states;
   for (const Thread& thread : profile.threads) {
@@ -214,12 +216,12 @@ Status KeepVmStates(std::span<const std::string> names, Profile& profile) {
       is_sampled[Index(state)] = true;
     }
   }
-  std::vector<bool> is_kept(profile.strings.size());
+  std::vector<StringId> found;
   for (const std::string& name : names) {
     std::vector<std::string> others;
     for (const StringId state : states) {
       if (LowerCase(profile.strings[state]) == LowerCase(name)) {
-        is_kept[Index(state)] = true;
+        found.push_back(state);
       } else {
         others.emplace_back(profile.strings[state]);
       }
@@ -229,10 +231,13 @@ Status KeepVmStates(std::span<const std::string> names, Profile& profile) {
                   ListNames(std::move(others)));
     }
   }
-  KeepSamples(profile, [&](const Samples& samples, size_t row) -> bool {
-    return is_kept[Index(samples.vm_states[row])];
+  return found;
+}
+
+void KeepVmStates(std::span<const StringId> states, Profile& profile) {
+  KeepSamples(profile, [&](const Samples& samples, size_t row) {
+    return std::ranges::count(states, samples.vm_states[row]) != 0;
   });
-  return {};
 }
 
 void KeepMatches(std::string_view text, Profile& profile) {

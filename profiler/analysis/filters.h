@@ -49,9 +49,11 @@ Status KeepLabel(const LabelFilter& label, Profile& profile);
 // Keeps the samples in one of these states, as ParseThreadState spells them.
 void KeepThreadStates(std::span<const std::string> states, Profile& profile);
 
-// Keeps the samples in one of these states, in any letter case. A state that no
-// sample has is an error.
-Status KeepVmStates(std::span<const std::string> names, Profile& profile);
+// Names match in any letter case. A state that no sample has is an error.
+Result<std::vector<StringId>> FindVmStates(const Profile& profile,
+                                           std::span<const std::string> names);
+
+void KeepVmStates(std::span<const StringId> states, Profile& profile);
 
 // Keeps the samples in which a function's name, file or resource contains
 // `text`, in any letter case.

@@ -96,9 +96,11 @@ std::vector<std::string> RecordedFilters(const Recording& recording) {
   return filters;
 }
 
-Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile) {
+Status KeepLabelsAndStates(const ViewOptions& options,
+                           std::span<const StringId> vm_states,
+                           Profile& profile) {
   if (!options.vm_states.empty()) {
-    TW_RETURN_IF_ERROR(KeepVmStates(options.vm_states, profile));
+    KeepVmStates(vm_states, profile);
     RecordFilters("vm-state", options.vm_states, profile);
   }
   for (const LabelFilter& label : options.labels) {
@@ -113,6 +115,9 @@ Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile) {
 }
 
 Status SelectSamples(const ViewOptions& options, Profile& profile) {
+  // First, since it is no mistake if the chosen threads or range lack a state.
+  const auto vm_states = FindVmStates(profile, options.vm_states);
+  TW_RETURN_IF_ERROR(vm_states);
   if (!options.threads.empty()) {
     TW_RETURN_IF_ERROR(KeepThreads(options.threads, profile));
     RecordFilters("thread", options.threads, profile);
@@ -121,7 +126,7 @@ Status SelectSamples(const ViewOptions& options, Profile& profile) {
     TW_RETURN_IF_ERROR(KeepRange(*options.range, profile));
     RecordFilter("range", SpellRange(*options.range), profile.recording);
   }
-  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options, profile));
+  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options, *vm_states, profile));
   if (!options.keeps_interpreter_frames) FoldInterpreterFrames(profile);
   return {};
 }

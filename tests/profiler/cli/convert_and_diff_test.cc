@@ -35,6 +35,15 @@ TEST_F(ConvertCommandTest, FiltersByVmState) {
       R"(no sample has the VM state "JIT"; the profile has "GC", "script")");
 }
 
+TEST_F(ConvertCommandTest, TheChosenThreadOrRangeMayLackAVmState) {
+  EXPECT_EQ(Folded({"app.tw", "--thread", "helper", "--vm-state", "GC",
+                    "--vm-state", "script"}),
+            Folded({"app.tw", "--thread", "helper"}));
+  EXPECT_EQ(Folded({"app.tw", "--range", "0,0.5", "--vm-state", "GC",
+                    "--vm-state", "script"}),
+            Folded({"app.tw", "--range", "0,0.5"}));
+}
+
 TEST_F(ConvertCommandTest, EveryFormatKeepsMinifiedFunctionsApart) {
   const std::string stacks =
       "f (http://host:80:7) 1000\nt (min.js:1:10) 2000\nt (min.js:1:70) 3000\n";
