@@ -46,9 +46,11 @@ void PlayUntilEnough(Play play) {
   const char* asked = getenv("TORTURE_SAMPLES");
   const uint64_t wanted = asked != nullptr ? std::stoull(asked) : 20;
   uint64_t taken = 0;
-  while (taken < wanted && !::testing::Test::HasFailure()) {
+  // A long run plays every scene at least once.
+  for (bool may_stop = asked == nullptr;
+       taken < wanted && !::testing::Test::HasFailure(); may_stop = true) {
     for (const std::string& scene : SceneNames()) {
-      if (asked == nullptr && taken >= wanted) break;
+      if (may_stop && taken >= wanted) break;
       taken +=
           play(scene, "perf", asked != nullptr ? "10" : "0.25").value_or(0);
       taken +=

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "profiler/record/capture/last_tick.h"
 #include "profiler/record/capture/sampler.h"
 #include "profiler/record/os/library_scope.h"
 
@@ -143,6 +144,7 @@ SIGNAL_SAFE void HandleTick(int signal, siginfo_t* info, void* context) {
     } else {
       channel.Add(Count::kEmptyTicks);
     }
+    NoteEndOfTick(thread);
   }
   errno = saved_errno;
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "profiler/base/tables.h"
+#include "profiler/record/capture/last_tick.h"
 #include "profiler/record/os/linux_system.h"
 
 namespace tickwell {
@@ -109,6 +110,7 @@ bool ThreadTable::Scan(std::span<const pid_t> ours) {
     ForEachThreadState([&](ThreadState& thread) {
       if (unknown.erase(thread.tid()) != 0 || ThreadExists(thread.tid()))
         return;
+      NoteEndOfThread(&thread);
       if (!thread.has_exited) End(thread, {thread.key});
       thread.tap(ChannelId::kOwn).clock.Stop();
       FreeThreadState(thread);
