@@ -81,8 +81,11 @@ size_t LengthOf(const Memory& memory, Address object) {
 char* CopyString(const Memory& memory, Address string, std::span<char> room) {
   constexpr size_t kLongestCharacter = 4;
   const auto state = StateOfString(memory, string);
-  const size_t width = state.character_bytes;
-  const size_t length = width <= 4 ? LengthOf(memory, string) : 0;
+  // With a bound that the compiler sees, it adds no check that could abort.
+  const size_t width =
+      std::min<size_t>(state.character_bytes, sizeof(uint32_t));
+  const size_t length =
+      width == state.character_bytes ? LengthOf(memory, string) : 0;
   Address data = string + memory.layout().compact_string_bytes;
   if (!state.is_compact) {
     data = memory.Get(data);
