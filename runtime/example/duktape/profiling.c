@@ -113,6 +113,7 @@ int StartProfile(void) { return !profile && tw_profile_start(NULL, &profile); }
 int FinishProfile(void) {
   if (!profile) return 0;
   return tw_profile_stop(profile) ||
+         tw_profile_save_as(profile, tw_format_tw(), "profile.tw") ||
          tw_profile_save_as(profile, tw_format_text(), "-") ||
          tw_profile_save_as(profile, tw_format_html(), "profile.html");
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "profiler/base/files.h"
+#include "tests/support/findings.h"
 #include "tests/support/process.h"
 #include "tests/support/text.h"
 
@@ -48,7 +49,10 @@ TEST_F(RealRuntimesTest, DuktapesSharesAreTheKnownOnes) {
   EXPECT_NEAR(Total("heavy (app.js:"), 40, 2);
   EXPECT_NEAR(Total("inCoroutine (app.js:"), 40, 2);
   EXPECT_NEAR(Total("app.js:3  spin"), 40, 2);
-  EXPECT_GT(Total("duk_bi_array_prototype_iter_shared"), 97);
+  // It has no self time, so it may not be among the report's top rows.
+  EXPECT_GT(Findings::OfFile(scratch_.Path("profile.tw"))
+                .Under({"global", "duk_bi_array_prototype_iter_shared"}),
+            0.97);
   EXPECT_FALSE(Has(report_, "duk_js_execute_bytecode"));
   EXPECT_FALSE(Has(report_, "stray_stack_addresses"));
   EXPECT_TRUE(
@@ -96,8 +100,8 @@ TEST_F(RealRuntimesTest, CodeFromLibtccIsNamedAndUnwound) {
   scratch_.Write("app.c", R"c(
     long clock(void);
     void spin(long us) { for (long end = clock() + us; clock() < end;) for (int i = 0; i < 50000; ++i); }
-    void light(void) { spin(250000); }
-    void heavy(void) { spin(750000); }
+    void light(void) { spin(1000000); }
+    void heavy(void) { spin(3000000); }
     int main(void) { light(); heavy(); return 0; })c");
   Run("runtime/example/tcc/run_c", {"app.c"});
   SCOPED_TRACE(report_);
