@@ -7,7 +7,7 @@
 namespace tickwell::testing {
 namespace {
 
-TEST_F(PythonTest, AProfileHoldsItsBlockAndIsSavedDespiteAnException) {
+TEST_F(PythonModuleTest, AProfileHoldsItsBlockAndIsSavedDespiteAnException) {
   const Findings found = Found(Script(R"(
 import burning, pathlib, tickwell
 def outside(): burning.burn(0.05)
@@ -26,7 +26,7 @@ assert ";inside" in pathlib.Path("stacks").read_text()
   EXPECT_EQ(found.Total("outside"), 0);
 }
 
-TEST_F(PythonTest, AForkedChildLeavesItsParentsProfileAlone) {
+TEST_F(PythonModuleTest, AForkedChildLeavesItsParentsProfileAlone) {
   const Outcome run = Script(R"(
 import os, tickwell, warnings
 warnings.simplefilter("always")
@@ -39,7 +39,7 @@ with tickwell.Profile("profile.tw"):
   Found(run);
 }
 
-TEST_F(PythonTest, ImportingUnderRecordShowsEachFrameOnce) {
+TEST_F(PythonModuleTest, ImportingUnderRecordShowsEachFrameOnce) {
   const Findings found = Found(Script(R"(
 import burning, tickwell
 with tickwell.Profile("inner.tw"): burning.burn(0.2)
@@ -50,7 +50,7 @@ with tickwell.Profile("inner.tw"): burning.burn(0.2)
   EXPECT_GT(Findings::OfFile(scratch_.Path("inner.tw")).Total("burn"), 0.8);
 }
 
-TEST_F(PythonTest, LabelsFollowTasksAndNest) {
+TEST_F(PythonModuleTest, LabelsFollowTasksAndNest) {
   const Findings found = Found(Script(R"(
 import asyncio, by_hand, contextvars
 from tickwell import Label
@@ -86,7 +86,7 @@ with by_hand.profile():
   EXPECT_EQ(weights, expected);
 }
 
-TEST_F(PythonTest, MarksInstantsAndSpans) {
+TEST_F(PythonModuleTest, MarksInstantsAndSpans) {
   const Findings found = Found(Script(R"(
 import tickwell, time
 tickwell.mark("too early")
@@ -103,7 +103,7 @@ with tickwell.Profile("profile.tw"):
   EXPECT_GE(markers[1].end_ns.value_or(0) - markers[1].start_ns, 20'000'000);
 }
 
-TEST_F(PythonTest, MistakesRaiseExceptionsThatNameTheCause) {
+TEST_F(PythonModuleTest, MistakesRaiseExceptionsThatNameTheCause) {
   const Outcome run = Script(R"(
 import unittest
 from tickwell import *

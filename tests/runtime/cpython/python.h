@@ -89,4 +89,17 @@ class PythonTest : public ::testing::Test {
   const Scratch scratch_;
 };
 
+// For tests that import the module, which a free-threaded build must refuse.
+class PythonModuleTest : public PythonTest {
+ protected:
+  void SetUp() override {
+    const Outcome build = Script(
+        "import sysconfig; print(sysconfig.get_config_var('Py_GIL_DISABLED'))");
+    if (build.out != "1\n") return;
+    const Outcome refusal = Script("import tickwell");
+    ASSERT_TRUE(Has(refusal.err, "needs a build with the GIL")) << refusal.err;
+    GTEST_SKIP() << "this Python is free-threaded";
+  }
+};
+
 }  // namespace tickwell::testing

@@ -31,7 +31,7 @@ StackCounts PythonStacks(const Profile& profile) {
   return counts;
 }
 
-TEST_F(PythonTest, NamesAndLinesAgreeWithPythonsOwn) {
+TEST_F(PythonModuleTest, NamesAndLinesAgreeWithPythonsOwn) {
   const Outcome run = Python({Program("programs/traced.py")});
   StackCounts expected;
   std::istringstream lines(run.out);
@@ -44,7 +44,7 @@ TEST_F(PythonTest, NamesAndLinesAgreeWithPythonsOwn) {
   EXPECT_EQ(found.size(), expected.size());
 }
 
-TEST_F(PythonTest, KeepsApartFunctionsThatReuseAnAddress) {
+TEST_F(PythonModuleTest, KeepsApartFunctionsThatReuseAnAddress) {
   const Outcome run = Script(R"(
 import by_hand
 addresses = set()
@@ -66,7 +66,7 @@ assert len(addresses) < 25
   }
 }
 
-TEST_F(PythonTest, ReadsNamesInEveryFormOfString) {
+TEST_F(PythonModuleTest, ReadsNamesInEveryFormOfString) {
   const Findings found = Found(Script(R"(
 import by_hand
 class Text(str): pass
@@ -84,14 +84,14 @@ with by_hand.profile():
   }
 }
 
-TEST_F(PythonTest, SurvivesGarbageInFrames) {
+TEST_F(PythonModuleTest, SurvivesGarbageInFrames) {
   const Findings found = Found(Python({Program("programs/damaged.py")}));
   EXPECT_EQ(found.weight(), 3000);
   EXPECT_GT(found.Under({"<module>", "descend", "damage"}), 0.4);
   EXPECT_GT(found.Count("walker_declined"), 300);
 }
 
-TEST_F(PythonTest, KeepsTheLeafEndOfADeepStack) {
+TEST_F(PythonModuleTest, KeepsTheLeafEndOfADeepStack) {
   const Findings found = Found(Script(R"(
 import by_hand, sys
 sys.setrecursionlimit(30000)
