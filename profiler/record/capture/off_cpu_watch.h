@@ -28,6 +28,9 @@ class OffCpuWatch {
     return is_blocked_ && wall_ns_ - ran_at_ns_ >= kAsleepAfterNs;
   }
 
+  // The next poll reads its stack again, even if it has not run.
+  void ForgetStack() { is_blocked_ = false; }
+
   // If it is asleep, takes it not to have run up to then.
   template <typename Send>
   void PaySleep(int64_t time_ns, Send send) {

@@ -60,6 +60,16 @@ class PollRounds {
   // For when a watch has been added or removed.
   void NoteOtherWatches() { has_other_watches_ = true; }
 
+  // A blocked thread's stack is read once. If a walker has come since, as it
+  // may just after a script starts, the whole wait would lack that walker's
+  // frames.
+  template <typename Watches>
+  void NoteWalkersAdded(uint32_t count, Watches& watches) {
+    if (std::exchange(walkers_added_, count) == count) return;
+    for (auto& row : watches) row.second.off_cpu.ForgetStack();
+    has_other_watches_ = true;
+  }
+
   // Before this, a round would do nothing.
   int64_t next_round_ns() const {
     return awake_.empty() && sleepers_ >= kFewestSleepers ? next_check_ns_ : 0;
@@ -154,6 +164,7 @@ class PollRounds {
   int64_t sleepers_ = 0;
   int64_t sleepers_cpu_ns_ = 0;
   bool has_other_watches_ = false;
+  uint32_t walkers_added_ = 0;
   // The process's CPU time that is no watched thread's, as of the last scan.
   std::optional<int64_t> rest_ns_;
   int64_t asleep_at_ns_ = 0;  // When the sleepers were last known to be so.

@@ -23,6 +23,7 @@ bool RoamingWalkers::Add(VmId vm, const tw_vm_options& options) {
   stack.has_private_memory = (options.flags & TW_VM_PRIVATE_MEMORY) != 0;
   stack.folds_native = (options.flags & TW_VM_FOLD_NATIVE) != 0;
   used_ |= 1U << index;
+  ++added_;
   return true;
 }
 

@@ -21,6 +21,8 @@ class RoamingWalkers {
   // Returns once no thread is in the VM's walker, if it has one here.
   void Remove(VmId vm);
   void ForgetReadersAfterFork();
+  // Includes those that have been removed since.
+  uint32_t added() const { return added_; }
 
   template <typename Visit>
   SIGNAL_SAFE void ForEach(Visit visit) {
@@ -40,6 +42,7 @@ class RoamingWalkers {
   };
 
   std::atomic<uint32_t> used_ = 0;  // A bit for each slot.
+  std::atomic<uint32_t> added_ = 0;
   std::array<Slot, 8> slots_;
 };
 

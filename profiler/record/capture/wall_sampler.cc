@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profiler/record/capture/roaming_walkers.h"
 #include "profiler/record/capture/stack_capture.h"
 
 namespace tickwell {
@@ -29,6 +30,7 @@ void WallSampler::PollThreads(int64_t period_ns, bool is_last) {
     ListThreads();
     listed_version_ = version;
   }
+  rounds_.NoteWalkersAdded(TheRoamingWalkers().added(), watches_);
   rounds_.Run(watches_, *this, is_last);
 }
 

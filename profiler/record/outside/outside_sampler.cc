@@ -301,8 +301,8 @@ void OutsideSampler::PollUntilStopped() {
                         target.stream().header().is_read_from_outside == 0)) {
           entry->poller.Rest();
         } else if (!target.code().is_gone()) {
-          // A process that is all asleep maps nothing.
-          if (entry->poller.next_round_ns() == 0) target.code().RefreshIfDue();
+          target.code().RefreshIfDue(
+              /*is_asleep=*/entry->poller.next_round_ns() != 0);
           entry->poller.PollThreads(is_last);
           due_ns = std::min(due_ns, entry->poller.next_round_ns());
         }

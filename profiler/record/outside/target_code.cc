@@ -96,10 +96,12 @@ bool TargetCode::Refresh() {
   return true;
 }
 
-void TargetCode::RefreshIfDue() {
+void TargetCode::RefreshIfDue(bool is_asleep) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || NowNs() < std::max(next_refresh_ns_, earliest_refresh_ns_))
-    return;
+  if (!lock) return;
+  const bool is_due =
+      !is_asleep && NowNs() >= std::max(next_refresh_ns_, earliest_refresh_ns_);
+  if (!std::exchange(has_new_vm_, false) && !is_due) return;
   refresh_gap_ns_ =
       std::clamp(2 * refresh_gap_ns_, 10 * kMillisecondNs, kSecondNs);
   next_refresh_ns_ = NowNs() + refresh_gap_ns_;
@@ -109,7 +111,7 @@ void TargetCode::RefreshIfDue() {
 void TargetCode::NoteOwnVm(VmId vm, Describer describer) {
   const std::lock_guard lock(mutex_);
   vms_[describer] = vm;
-  next_refresh_ns_ = earliest_refresh_ns_ = 0;
+  has_new_vm_ = true;
 }
 
 void TargetCode::NoteOwnVmState(uint32_t state, const std::string& name) {
@@ -160,6 +162,7 @@ void TargetCode::Rebuild() {
     return std::ranges::count(mapped, module) != 0;
   };
   fresh->runtimes = view()->runtimes;
+  fresh->runtimes_found = view()->runtimes_found;
   std::erase_if(fresh->runtimes, [&](const auto& runtime) {
     return !is_mapped(runtime.module);
   });
@@ -228,6 +231,7 @@ void TargetCode::FindRuntimes(CodeView& view, unwind::SafeReader& reader) {
         vms_.try_emplace(describer, static_cast<VmId>(vms_.size() + 1));
     if (is_new) stream_.Post({vm->second, CodeEvent(AddVm{describer})});
     view.runtimes.push_back({vm->second, std::move(*found), search.module});
+    ++view.runtimes_found;
     return true;
   };
   std::vector<Search> unsettled;

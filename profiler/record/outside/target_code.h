@@ -23,6 +23,7 @@ struct CodeView {
   std::vector<MappedRegion> regions;
   std::vector<const unwind::LoadedModule*> modules;  // By address.
   std::vector<Runtime> runtimes;
+  uint32_t runtimes_found = 0;  // Includes those that have been unloaded.
 };
 
 class TargetCode {
@@ -41,8 +42,9 @@ class TargetCode {
   // Reads the map again, unless that would take more than a small part of the
   // time. Returns whether it did.
   bool Refresh();
-  // For changes that nothing tells of. Call it often.
-  void RefreshIfDue();
+  // For changes that nothing tells of. Call it often. A process that is all
+  // asleep maps nothing, so only a VM that has been noted makes that due.
+  void RefreshIfDue(bool is_asleep);
 
   void NoteOwnVm(VmId vm, Describer describer);
   void NoteOwnVmState(uint32_t state, const std::string& name);
@@ -89,6 +91,7 @@ class TargetCode {
   int64_t earliest_refresh_ns_ = 0;
   int64_t refresh_gap_ns_ = 0;
   int64_t next_refresh_ns_ = 0;
+  bool has_new_vm_ = false;
 };
 
 }  // namespace tickwell

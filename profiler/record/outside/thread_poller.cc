@@ -52,6 +52,7 @@ void ThreadPoller::PollThreads(bool is_last) {
   if (!checks_system_time_ && !settings_.reads_blocked &&
       !settings_.reads_running)
     return;
+  rounds_.NoteWalkersAdded(target_.code().view()->runtimes_found, watches_);
   may_have_new_threads_ |= rounds_.Run(watches_, *this, is_last);
   if (!std::exchange(has_ended_threads_, false)) return;
   rounds_.NoteOtherWatches();

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <latch>
 #include <thread>
 
 #include "tests/runtime/api/host.h"
@@ -183,6 +184,35 @@ TEST_P(ClocksTest, IdleThreadsEachWeighTheElapsedTimeAndAreNotWoken) {
   EXPECT_NEAR(found.InThread("idle") * found.weight() / 500 /
                   found.profile().recording.duration_ns,
               1, 0.3);
+}
+
+// Many sleepers are polled in another way than a few.
+TEST_P(ClocksTest, AWalkerThatComesDuringAWaitShowsInTheRestOfIt) {
+  const auto walk = [](void*, void*, tw_walk* each) {
+    each->vm_state = TW_STATE_GC;
+    return TW_WALK_DONE;
+  };
+  for (const int count : {1, 40}) {
+    std::latch end(1);
+    std::vector<std::jthread> sleepers(count);
+    for (std::jthread& sleeper : sleepers) {
+      sleeper = std::jthread([&] {
+        pthread_setname_np(pthread_self(), "sleeper");
+        end.wait();
+      });
+    }
+    const tw::Profile profile = Start({.mode = TW_MODE_WALL});
+    usleep(150'000);
+    const tw::Vm vm = tw::CreateVm({.walk = walk, .flags = TW_VM_EVERY_THREAD});
+    usleep(450'000);
+    tw_profile_stop(profile.get());
+    end.count_down();
+    const Findings found = Saved(profile);
+    const double walked = found.Share([](const Findings::Row& row) {
+      return row.thread == "sleeper" && row.vm_state == "GC";
+    });
+    EXPECT_NEAR(walked / found.InThread("sleeper"), 0.75, 0.2) << count;
+  }
 }
 
 TEST(NoThreadTest, TheHostDrainsAndNoThreadIsStarted) {
