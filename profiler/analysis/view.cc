@@ -52,24 +52,6 @@ Result<Transform> ResolveNames(const TransformRequest& request,
   return transform;
 }
 
-Status KeepLabelsAndFoundStates(const ViewOptions& options,
-                                std::span<const StringId> vm_states,
-                                Profile& profile) {
-  if (!options.vm_states.empty()) {
-    KeepVmStates(vm_states, profile);
-    RecordFilters("vm-state", options.vm_states, profile);
-  }
-  for (const LabelFilter& label : options.labels) {
-    TW_RETURN_IF_ERROR(KeepLabel(label, profile));
-    RecordFilter("label", label.key + "=" + label.value, profile.recording);
-  }
-  if (!options.thread_states.empty()) {
-    KeepThreadStates(options.thread_states, profile);
-    RecordFilters("thread-state", options.thread_states, profile);
-  }
-  return {};
-}
-
 }  // namespace
 
 std::string FirstBreadcrumb(std::span<const Thread> threads) {
@@ -114,10 +96,22 @@ std::vector<std::string> RecordedFilters(const Recording& recording) {
   return filters;
 }
 
-Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile) {
-  const auto vm_states = FindVmStates(profile, options.vm_states);
-  TW_RETURN_IF_ERROR(vm_states);
-  return KeepLabelsAndFoundStates(options, *vm_states, profile);
+Status KeepLabelsAndStates(const ViewOptions& options,
+                           std::span<const StringId> vm_states,
+                           Profile& profile) {
+  if (!options.vm_states.empty()) {
+    KeepVmStates(vm_states, profile);
+    RecordFilters("vm-state", options.vm_states, profile);
+  }
+  for (const LabelFilter& label : options.labels) {
+    TW_RETURN_IF_ERROR(KeepLabel(label, profile));
+    RecordFilter("label", label.key + "=" + label.value, profile.recording);
+  }
+  if (!options.thread_states.empty()) {
+    KeepThreadStates(options.thread_states, profile);
+    RecordFilters("thread-state", options.thread_states, profile);
+  }
+  return {};
 }
 
 Status SelectSamples(const ViewOptions& options, Profile& profile) {
@@ -132,7 +126,7 @@ Status SelectSamples(const ViewOptions& options, Profile& profile) {
     TW_RETURN_IF_ERROR(KeepRange(*options.range, profile));
     RecordFilter("range", SpellRange(*options.range), profile.recording);
   }
-  TW_RETURN_IF_ERROR(KeepLabelsAndFoundStates(options, *vm_states, profile));
+  TW_RETURN_IF_ERROR(KeepLabelsAndStates(options, *vm_states, profile));
   if (!options.keeps_interpreter_frames) FoldInterpreterFrames(profile);
   return {};
 }

@@ -55,7 +55,10 @@ bool IsFilterRecord(const Counter& counter);
 // Those descriptions.
 std::vector<std::string> RecordedFilters(const Recording& recording);
 
-Status KeepLabelsAndStates(const ViewOptions& options, Profile& profile);
+// `vm_states` is what FindVmStates gives for the options' names.
+Status KeepLabelsAndStates(const ViewOptions& options,
+                           std::span<const StringId> vm_states,
+                           Profile& profile);
 
 // The steps that leave the call tree's shape to the user: threads, range,
 // labels, VM and thread states, and the interpreter's frames.

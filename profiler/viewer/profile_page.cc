@@ -57,8 +57,11 @@ std::vector<bool> IdleInWallTime(Profile& profile) {
 // leave nothing of goes too, unless the view names it.
 Status LeaveSamplesOut(Profile& profile, PageContent& content) {
   const ViewOptions& view = content.view;
-  TW_RETURN_IF_ERROR(KeepLabelsAndStates(
-      {.labels = view.labels, .vm_states = view.vm_states}, profile));
+  const auto vm_states = FindVmStates(profile, view.vm_states);
+  TW_RETURN_IF_ERROR(vm_states);
+  TW_RETURN_IF_ERROR(
+      KeepLabelsAndStates({.labels = view.labels, .vm_states = view.vm_states},
+                          *vm_states, profile));
   std::vector<Thread> threads;
   std::vector<bool> idle;
   size_t threads_before = 0;
