@@ -10,7 +10,8 @@
 
 namespace tickwell::testing {
 
-// Uses every field. testdata/version1.tw holds it, so it must not change.
+// Uses every field of release 0.1. testdata/version1.tw holds it, so it must
+// not change.
 Profile RichProfile();
 
 // CPU time in whole microseconds, on up to three threads with timelines.

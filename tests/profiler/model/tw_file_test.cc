@@ -8,6 +8,7 @@
 #include "profiler/model/tw_format.h"
 #include "profiler/model/tw_reader.h"
 #include "profiler/model/tw_writer.h"
+#include "profiler/model/waits.h"
 #include "tests/profiler/model/example_profiles.h"
 
 namespace tickwell::testing {
@@ -67,6 +68,46 @@ TEST(TwFileTest, ReadsAFileOfVersion1) {
   // The file is a promise: it must never be written anew.
   EXPECT_EQ(tw::Checksum(bytes.value()), 0xa7b47789);
   EXPECT_EQ(Describe(ReadTw(bytes.value())), Describe(RichProfile()));
+}
+
+// Has all that release 0.2 added to version 1, and so must not change either.
+Profile ProfileWithWaits() {
+  Profile profile = RichProfile();
+  const StackId caller = profile.stacks.Intern(
+      StackId::kEmpty,
+      profile.frames.Intern(
+          {.function = profile.InternScriptFunction("serve", "app.js", 3),
+           .line = 5,
+           .column = 17}));
+  profile.weight_types = {{"wall", "nanoseconds"}, {"tasks", "nanoseconds"}};
+  profile.threads = {{"main", 10, 10, "vm"}};
+  int64_t time_ns = 0;
+  for (const WaitKind& kind : kWaitKinds) {
+    const FrameId wait = InternWaitFrame(profile, kind.category);
+    profile.threads[0].samples.Append(
+        {profile.stacks.Intern(caller, wait), time_ns += 1000}, {{900, 400}});
+  }
+  profile.recording.mode = "wall,alloc";
+  profile.recording.deoptimizations = {{"serve", "app.js", 3, 9, "type", 2}};
+  return profile;
+}
+
+TEST(TwFileTest, ReadsAFileOfVersion1WithWaits) {
+  const auto stored =
+      ReadFile("tests/profiler/model/testdata/version1_waits.tw");
+  EXPECT_EQ(tw::Checksum(stored.value()), 0xe078f5e5);
+  const Profile expected = ProfileWithWaits();
+  for (const std::string& bytes : {stored.value(), EncodeTw(expected)}) {
+    const Profile read = ReadTw(bytes);
+    EXPECT_EQ(Describe(read), Describe(expected));
+    const StackId caller =
+        read.stacks.parent(read.threads.at(0).samples.stacks.at(0));
+    EXPECT_EQ(read.frames[read.stacks.frame(caller)].column, 17);
+    ASSERT_EQ(read.recording.deoptimizations.size(), 1);
+    EXPECT_EQ(read.recording.deoptimizations[0].key(),
+              expected.recording.deoptimizations[0].key());
+    EXPECT_EQ(read.recording.deoptimizations[0].count, 2);
+  }
 }
 
 TEST(TwFileTest, WritesOnlyWhatIsNewAndTheLastDescriptionWins) {
