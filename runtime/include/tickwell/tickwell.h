@@ -25,7 +25,7 @@
 extern "C" {
 #endif
 
-#define TW_VERSION "0.1.0"
+#define TW_VERSION "0.2.0"
 
 /* The TW_VERSION that the library was built with. */
 TW_API const char* tw_version(void);
@@ -145,10 +145,9 @@ TW_API const tw_format* tw_format_pprof(void);      /* .pb.gz, .pprof */
 TW_API const tw_format* tw_format_firefox(void);    /* .json */
 TW_API const tw_format* tw_format_cpuprofile(void); /* .cpuprofile */
 TW_API const tw_format* tw_format_speedscope(void); /* .speedscope.json */
-TW_API const tw_format* tw_format_html(
-    void); /* .html, with the sampled sources */
-TW_API const tw_format* tw_format_svg(void);  /* .svg, a flame graph */
-TW_API const tw_format* tw_format_text(void); /* .txt, the report */
+TW_API const tw_format* tw_format_html(void);       /* .html, with sources */
+TW_API const tw_format* tw_format_svg(void);        /* .svg, a flame graph */
+TW_API const tw_format* tw_format_text(void);       /* .txt, the report */
 
 /* These three write all that has been recorded so far, with native frames named
  * from the symbol tables of their binaries. If one fails, the profile is kept.
@@ -685,8 +684,7 @@ TW_API void tw_lock_wait_end(const void* lock, uint64_t wait, int is_acquired);
  * is charged with the time that others have waited. */
 TW_API void tw_lock_release(const void* lock);
 
-/* ---- Tasks: for TW_PROFILE_TASKS ------------------------------------------
- */
+/* ---- Tasks: for TW_PROFILE_TASKS ----------------------------------------- */
 
 /* A task is work that can be suspended while its thread goes on, such as a
  * request's coroutine. It is known by any address, until tw_task_end. The

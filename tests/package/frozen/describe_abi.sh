@@ -6,7 +6,10 @@ set -euo pipefail
 
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-printf '#include <tickwell/%s.h>\n' tickwell crash stats tickwell_lua >"$work/all.c"
+for header in "$1"/tickwell/{tickwell,adapter,crash,stats,tickwell_lua}.h; do
+  # Not every release has them all.
+  if [[ -e $header ]]; then echo "#include <tickwell/${header##*/}>"; fi
+done >"$work/all.c"
 gcc -I "$1" -fsyntax-only -aux-info "$work/prototypes" "$work/all.c"
 
 # A line for each "struct NAME { ... }", and for each constant.

@@ -1,9 +1,13 @@
 #!/usr/bin/env bash
-# Takes today's C headers and exported symbols as the ones to keep working. Run
-# it for a release, and only while the tests of this folder's promises pass.
+# Keeps today's C headers in a folder named for TW_VERSION. Run it for a release,
+# and add a program.c there that passes every struct that is new or has grown.
 set -euo pipefail
-cd "$(dirname "$0")/../../.."
+cd "$(dirname "$0")/../../../runtime/include/tickwell"
 
-bazel build //runtime:libtickwell.so
-cp -r runtime/include/tickwell/{*.h,internal} tests/package/frozen/tickwell/
-nm -Dj --defined-only bazel-bin/runtime/libtickwell.so | LC_ALL=C sort >tests/package/frozen/symbols.txt
+version=$(sed -n 's/^#define TW_VERSION "\(.*\)"/\1/p' tickwell.h)
+release=../../../tests/package/frozen/$version
+# This fails for an earlier release, whose folder must never change.
+mkdir "$release"
+mkdir "$release/tickwell"
+cp --parents adapter.h crash.h stats.h tickwell.h tickwell_lua.h \
+  internal/{inline,linkage}.h "$release/tickwell"
