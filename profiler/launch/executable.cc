@@ -12,6 +12,7 @@
 
 #include "profiler/base/search_path.h"
 #include "profiler/launch/exports.h"
+#include "runtime/include/preload_protocol.h"
 #include "runtime/include/watch_protocol.h"
 
 extern "C" const ElfW(Ehdr) __ehdr_start;  // Our own program's.
@@ -52,31 +53,44 @@ bool IsLinkedDynamically(Elf* elf, const GElf_Ehdr& header) {
   return false;
 }
 
-// For a program that is linked dynamically.
-std::string UnseenIn(int fd, const std::string& path, const Modes& modes) {
+// Why its allocations or locks will not be seen, or nothing.
+std::string WhyUnwatched(const ElfFile& program, const Modes& modes) {
   if (!modes.alloc && !modes.lock) return {};
-  const Result<ElfFile> program = ElfFile::Open(path, fd);
-  if (!program) return {};
-  const std::string name = path.substr(path.rfind('/') + 1);
-  if (program->FindSection(".go.buildinfo") != nullptr) {
-    return name +
-           " is a Go program, whose allocations and locks Tickwell cannot see; "
+  if (program.FindSection(".go.buildinfo") != nullptr) {
+    return " is a Go program, whose allocations and locks Tickwell cannot see; "
            "use Go's own profiles, which Tickwell reads";
   }
-  if (const ElfSection* loader = program->FindSection(".interp");
+  if (const ElfSection* loader = program.FindSection(".interp");
       loader != nullptr &&
       ByteReader(loader->bytes).ReadString().find("musl") !=
           std::string_view::npos) {
-    return name +
-           " uses musl, in which Tickwell cannot see allocations or locks";
+    return " uses musl, in which Tickwell cannot see allocations or locks";
   }
-  return modes.alloc && ExportsSymbol(*program, "malloc")
-             ? name + preload::kHasOwnMalloc
+  return modes.alloc && ExportsSymbol(program, "malloc")
+             ? preload::kHasOwnMalloc
              : "";
 }
 
-Result<std::string> CheckElf(int fd, const std::string& path,
-                             const Modes& modes, bool may_be_static) {
+// For a program that is linked dynamically.
+Warnings UnseenIn(int fd, const std::string& path, const Modes& modes) {
+  const Result<ElfFile> program = ElfFile::Open(path, fd);
+  if (!program) return {};
+  const std::string name = path.substr(path.rfind('/') + 1);
+  Warnings warnings;
+  if (const std::string why = WhyUnwatched(*program, modes); !why.empty())
+    warnings.push_back(name + why);
+  if (program->FindSection(TW_LIBRARY_SECTION) != nullptr &&
+      !ExportsSymbol(*program, preload::kJoinSymbol)) {
+    warnings.push_back(
+        name +
+        " has a private copy of libtickwell, so any frames that it reports "
+        "there are missing; link it with -rdynamic, or with libtickwell.so");
+  }
+  return warnings;
+}
+
+Result<Warnings> CheckElf(int fd, const std::string& path, const Modes& modes,
+                          bool may_be_static) {
   elf_version(EV_CURRENT);
   Elf* elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
   const absl::Cleanup ender = [elf] { elf_end(elf); };
@@ -87,11 +101,10 @@ Result<std::string> CheckElf(int fd, const std::string& path,
   }
   if (IsLinkedDynamically(elf, header)) return UnseenIn(fd, path, modes);
   if (may_be_static) {
-    return modes.needs_hooks()
-               ? path +
-                     " is statically linked, so Tickwell sees only its time, "
-                     "and not its allocations, locks or tasks"
-               : "";
+    if (!modes.needs_hooks()) return {};
+    return Warnings{path +
+                    " is statically linked, so Tickwell sees only its time, "
+                    "and not its allocations, locks or tasks"};
   }
   return Fail(
       "{} is statically linked, so the sampler cannot be loaded into it; link "
@@ -119,9 +132,8 @@ tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name) {
       kExitNotFound, fmt::format("cannot run {}: command not found", name)});
 }
 
-Result<std::string> CheckCanBeSampled(const std::string& path,
-                                      const Modes& modes,
-                                      bool can_sample_from_outside) {
+Result<Warnings> CheckCanBeSampled(const std::string& path, const Modes& modes,
+                                   bool can_sample_from_outside) {
   std::string program = path;
   for (int level = 0; level <= kMaxInterpreters; ++level) {
     const int fd = open(program.c_str(), O_RDONLY | O_CLOEXEC);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "profiler/base/result.h"
 #include "runtime/include/modes.h"
@@ -21,11 +22,11 @@ struct NotRunnable {
 // Searches PATH as a shell would.
 tl::expected<std::string, NotRunnable> FindExecutable(const std::string& name);
 
-// Fails for a program that cannot be sampled. Otherwise returns what the modes
-// will not see of it, which may be empty. A script is judged by its
-// interpreter.
-Result<std::string> CheckCanBeSampled(const std::string& path,
-                                      const Modes& modes,
-                                      bool can_sample_from_outside);
+using Warnings = std::vector<std::string>;
+
+// Fails for a program that cannot be sampled. Otherwise says what the recording
+// will not see of it. A script is judged by its interpreter.
+Result<Warnings> CheckCanBeSampled(const std::string& path, const Modes& modes,
+                                   bool can_sample_from_outside);
 
 }  // namespace tickwell

@@ -202,7 +202,7 @@ tl::expected<Recorded, NotRunnable> RecordCommand(
   TW_RETURN_IF_ERROR(program);
   const bool may_be_static =
       options.is_from_outside() || engine == Engine::kPerf;
-  const Result<std::string> unseen =
+  const Result<Warnings> unseen =
       CheckCanBeSampled(*program, options.modes, may_be_static);
   if (!unseen) return NotRun(unseen.error());
   const Result<std::string> adapters = ListAdapters(options.adapters);
@@ -222,7 +222,8 @@ tl::expected<Recorded, NotRunnable> RecordCommand(
   TreeCollector collector(options, engine, all.switchboard, tree, outside,
                           *all.names, *all.destination);
   WarnOfEngine(options, engine, collector);
-  WarnBeforeStart(options, *unseen, collector);
+  for (const std::string& warning : *unseen)
+    WarnBeforeStart(options, warning, collector);
   const auto pid = child.Start(*program, options.command, [&] {
     setrlimit(RLIMIT_NOFILE, &all.earlier_file_limit);
     SetChildEnvironment(options, *preload, all.switchboard.address(),

@@ -5,6 +5,9 @@
 
 #include <type_traits>
 
+[[gnu::section(TW_LIBRARY_SECTION), gnu::used,
+  gnu::retain]] static constexpr char kLibraryMark = 1;
+
 extern "C" const tickwell::preload::Hooks* tw_private_join(
     uint32_t version, tickwell::preload::Connect connect,
     const tickwell::preload::Connection* connection) {

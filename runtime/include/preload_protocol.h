@@ -136,6 +136,9 @@ inline constexpr char kJoinSymbol[] = "tw_private_join";
 using Join = const Hooks* (*)(uint32_t version, Connect connect,
                               const Connection* connection);
 
+// A binary that has the library in it has this section, also once stripped.
+#define TW_LIBRARY_SECTION ".tickwell"
+
 inline constexpr char kAdapterSymbol[] = "tw_adapter_attach";
 
 // What tw_adapter_attach is given. Our own adapters may use the rest of it.

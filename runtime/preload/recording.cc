@@ -43,11 +43,18 @@ const Hooks* JoinThrough(void* library, const Connection& connection) {
 
 void ReportCrashes(void* library, const char* program, const Hooks& hooks) {
 #define TW_FIND(name) reinterpret_cast<decltype(&(name))>(dlsym(library, #name))
+  // A static link has only the parts that the program calls.
+  const auto install = TW_FIND(tw_crash_handler_install);
+  const auto last_error = TW_FIND(tw_last_error);
+  if (install == nullptr || last_error == nullptr) {
+    return hooks.warn(
+        "a program's own copy of libtickwell does not export the crash "
+        "handler, "
+        "so its crashes are not reported; link it with libtickwell.so");
+  }
   const tw_crash_options options = {.size = sizeof(options),
                                     .program = program};
-  if (TW_FIND(tw_crash_handler_install)(&options) != TW_OK) {
-    return hooks.warn(TW_FIND(tw_last_error)());
-  }
+  if (install(&options) != TW_OK) return hooks.warn(last_error());
   prepare_for_crash = TW_FIND(tw_crash_prepare_thread);
 #undef TW_FIND
 }

@@ -21,6 +21,29 @@ class ShippingTest : public PackageTest {
         "$ROOT/lib/libtickwell.a" -lz -lm {})sh",
                        library_flags, flags));
   }
+
+  Findings RecordStaticRuntime(std::string_view link_flags,
+                               std::string_view record_flags = "") {
+    scratch_.Write("vm.c", R"(
+      #include <tickwell/tickwell.h>
+      #include <time.h>
+      int main(void) {
+        const tw_vm_options options = {sizeof(options)};
+        const tw_function function = {sizeof(function), "scripted"};
+        tw_vm* vm;
+        tw_stack* stack;
+        if (tw_vm_create(&options, &vm) || tw_function_define(vm, 1, &function) ||
+            tw_stack_create(vm, NULL, &stack) || tw_stack_enter(stack)) return 1;
+        tw_push(stack, 1);
+        while (clock() < CLOCKS_PER_SEC / 5) for (volatile int i = 0; i < 100000; ++i) {}
+        tw_pop(stack);
+      })");
+    Output(fmt::format(R"sh(
+      cc -I "$ROOT/include" vm.c -o vm "$ROOT/lib/libtickwell.a" -lz -lm -s -Wl,--gc-sections {}
+      "$ROOT/bin/tickwell" record {} -o out.tw -- ./vm)sh",
+                       link_flags, record_flags));
+    return Findings::OfFile(output_);
+  }
 };
 
 TEST_F(ShippingTest, EveryLinkerTakesInOnlyTheWritersThatAreCalled) {
@@ -37,6 +60,28 @@ TEST_F(ShippingTest, EveryLinkerTakesInOnlyTheWritersThatAreCalled) {
   }
   BuildSaver();
   EXPECT_EQ(Output("grep -c doctype saves || true"), "0\n");
+}
+
+TEST_F(ShippingTest, RecordShowsAStaticRuntimesFramesOrSaysWhyNot) {
+  for (const std::string linker : {"bfd", "gold", "lld"}) {
+    SCOPED_TRACE(linker);
+    const Findings hidden = RecordStaticRuntime("-fuse-ld=" + linker);
+    EXPECT_EQ(hidden.Total("scripted"), 0);
+    EXPECT_TRUE(hidden.Warns("vm has a private copy of libtickwell"));
+    const Findings shown = RecordStaticRuntime("-rdynamic -fuse-ld=" + linker);
+    EXPECT_GT(shown.Total("scripted"), 0.5) << shown.Dump();
+    EXPECT_FALSE(shown.Warns("private copy"));
+  }
+}
+
+TEST_F(ShippingTest, AskingForCrashReportsDoesNotHarmAStaticRuntime) {
+  const Findings without = RecordStaticRuntime("-rdynamic", "--crash-report");
+  EXPECT_GT(without.Total("scripted"), 0.5);
+  EXPECT_TRUE(without.Warns("does not export the crash handler"));
+  const Findings with = RecordStaticRuntime(
+      "-rdynamic -u tw_crash_handler_install", "--crash-report");
+  EXPECT_GT(with.Total("scripted"), 0.5);
+  EXPECT_FALSE(with.Warns("crash handler"));
 }
 
 TEST_F(ShippingTest, ASharedLibraryThatHoldsTheArchiveExportsNothingElseOfIt) {
