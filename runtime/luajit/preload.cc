@@ -7,12 +7,17 @@
 namespace tickwell::luajit {
 namespace {
 
-const char* Attach() {
+const char* Attach(const tw_recording& recording) {
   auto adapter = std::make_unique<Adapter>(Adapter{ProbeBuild()});
   if (!adapter->build.layout_matches) {
     return "this build of LuaJIT failed the check of its memory layout, so its "
            "functions cannot be shown; Tickwell reads LuaJIT 2.1 on x86-64, "
            "built with GC64";
+  }
+  if (recording.mode == TW_MODE_ALLOC && adapter->build.own_allocator != 0) {
+    recording.warn(
+        "LuaJIT's own allocator hides its objects, so only the chunks that it "
+        "maps are counted, under the code that needed each one");
   }
   const tw_vm_options options = {.size = sizeof(options),
                                  .user = adapter.get(),
@@ -44,9 +49,9 @@ const char* Attach() {
 }  // namespace
 }  // namespace tickwell::luajit
 
-const char* tw_adapter_attach(const tw_recording* /*recording*/) {
+const char* tw_adapter_attach(const tw_recording* recording) {
   try {
-    return tickwell::luajit::Attach();
+    return tickwell::luajit::Attach(*recording);
   } catch (const std::bad_alloc&) {
     return "out of memory";
   }

@@ -224,6 +224,13 @@ TEST_F(LuaJitTest, FindsEveryStateOfAHost) {
             0.15);
 }
 
+TEST_F(LuaJitTest, AllocationModeSaysThatItsObjectsAreNotSeen) {
+  for (const std::string mode : {"cpu", "alloc"}) {
+    const Outcome run = Record({"luajit", "-e", "return {}"}, {"--mode", mode});
+    EXPECT_EQ(Has(run.err, "hides its objects"), mode == "alloc") << run.err;
+  }
+}
+
 TEST_F(LuaJitTest, WallModeShowsWhereItBlocks) {
   const Findings found = Profile(Script(R"(
     local function wait() io.popen("exec sleep 0.5"):read("*a") end
