@@ -186,6 +186,9 @@ std::string HostProcess::SystemNameOf(ThreadKey thread) {
 
 void HostProcess::OnModule(const HostModule& module) {
   names_.AddModule(module, files_);
+  // Only the process knows which modules came with its program, and it tells of
+  // each one that it runs.
+  if (is_joined() && module.index >= TargetCode::kLowestModuleIndex) return;
   NoteRuntime(module.path, module.is_permanent);
 }
 

@@ -114,10 +114,23 @@ TEST_F(LateRuntimeTest, EveryStateOfAProcessIsFound) {
   EXPECT_NEAR(found.Under({"main", "burn"}), 0.5, 0.2);
 }
 
+TEST_F(LateRuntimeTest, WallModeCallsOnlyALateRuntimeMissing) {
+  RunIn(scratch_, {"cc", "lua_states.c", "-llua5.4", "-o", "states"});
+  RunIn(scratch_, {"cc", "late_lua.c", "-o", "late"});
+  const std::string record = "tickwell record --mode wall -o out.tw -- ";
+  const Findings linked = Found(record + "timeout 1 states mix.lua; true");
+  EXPECT_GT(linked.Total("burn"), 0.1);
+  EXPECT_FALSE(linked.Warns("after its start"));
+  EXPECT_TRUE(Found("without_perf " + record + "late liblua5.4.so.0")
+                  .Warns("late loads Lua after its start"));
+}
+
 TEST_F(LateRuntimeTest, ARuntimeThatCannotBeReadIsNamed) {
-  EXPECT_TRUE(
-      Found("tickwell record -o out.tw -- perl -e '1 while times < 0.3'")
-          .Warns("Perl's stacks cannot be read"));
+  for (const std::string mode : {"cpu", "wall"}) {
+    EXPECT_TRUE(Found("tickwell record -o out.tw --mode " + mode +
+                      " -- perl -e '1 while times < 0.3'")
+                    .Warns("Perl's stacks cannot be read"));
+  }
   EXPECT_FALSE(Found("tickwell record -o out.tw -- perl -e 1").Warns("Perl"));
 }
 

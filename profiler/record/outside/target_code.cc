@@ -183,9 +183,8 @@ const MappedModule* TargetCode::ModuleAt(const MappedRegion& start,
   for (const auto& module : modules_) {
     if (module->IsAt(start)) return module.get();
   }
-  if (modules_.size() >= unwind::kMaxModules / 2) return nullptr;
-  // The process's own capture counts up.
   const uint32_t index = unwind::kMaxModules - 1 - modules_.size();
+  if (index < kLowestModuleIndex) return nullptr;
   const std::string program = LinkOf(pid_, "exe");
   const bool is_program =
       program == start.path || program == start.path + " (deleted)";

@@ -34,6 +34,10 @@ class TargetCode {
              std::span<const adapter::RuntimeFinder> finders,
              bool has_own_capture);
 
+  // The modules found here are numbered down to this. The process's own capture
+  // counts up from 0.
+  static constexpr uint32_t kLowestModuleIndex = (unwind::kMaxModules + 1) / 2;
+
   std::shared_ptr<const CodeView> view() const;
 
   // For a walk of `view`, which must outlive it.

@@ -37,9 +37,10 @@ class NodeTest : public ::testing::Test {
     work_.Write("app.js", kSharesScript);
   }
 
-  void Record(std::vector<std::string> command) {
-    command.insert(command.begin(),
-                   {"record", "-o", output_.Path("node.tw"), "--"});
+  void Record(std::vector<std::string> command,
+              const std::string& mode = "cpu") {
+    command.insert(command.begin(), {"record", "--mode", mode, "-o",
+                                     output_.Path("node.tw"), "--"});
     outcome_ = RunTickwell(command, {.directory = work_.folder()});
     Result<Profile> loaded = LoadProfile(output_.Path("node.tw"));
     ASSERT_TRUE(loaded) << outcome_.err;
@@ -116,6 +117,13 @@ TEST_F(NodeTest, NamesAKilledChildInAnotherFolder) {
   EXPECT_EQ(outcome_.out, "done\n");
   ExpectOneOptimisedFunction();
   EXPECT_EQ(RunIn(work_, {"ls", "-A", "sub"}), "");
+}
+
+TEST_F(NodeTest, WallModeHasItsFunctionsAndDoesNotCallThemMissing) {
+  Record({"node", "app.js", "40000"}, "wall");
+  EXPECT_GT(seen_["first"].weight, 0);
+  EXPECT_EQ(outcome_.err.find("cannot be read"), std::string::npos)
+      << outcome_.err;
 }
 
 TEST_F(NodeTest, KnowsAScriptThatNodeRuns) {
