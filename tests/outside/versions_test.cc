@@ -114,6 +114,23 @@ TEST_F(LateRuntimeTest, EveryStateOfAProcessIsFound) {
   EXPECT_NEAR(found.Under({"main", "burn"}), 0.5, 0.2);
 }
 
+TEST_F(LateRuntimeTest, ALibraryThatWasSeenHalfLoadedIsRead) {
+  scratch_.Write("python.c", R"(
+    int Py_BytesMain(int, char**);
+    int main(int count, char** words) { return Py_BytesMain(count, words); })");
+  scratch_.Write("spin.py", R"(import time
+def spin():
+    while time.process_time() < 1: pass
+spin())");
+  RunIn(scratch_,
+        {"cc", "python.c", "-l:libpython3.11.so.1", "-o", "shared_python"});
+  RunIn(scratch_, {"cc", "slow_loader.c", "-o", "slow_loader"});
+  const Findings found = Found(
+      "tickwell record --engine outside -o out.tw -- slow_loader shared_python "
+      "spin.py");
+  EXPECT_GT(found.Total("spin"), 0.3) << found.Dump();
+}
+
 TEST_F(LateRuntimeTest, WallModeCallsOnlyALateRuntimeMissing) {
   RunIn(scratch_, {"cc", "lua_states.c", "-llua5.4", "-o", "states"});
   RunIn(scratch_, {"cc", "late_lua.c", "-o", "late"});

@@ -53,6 +53,7 @@ std::unique_ptr<MappedModule> MappedModule::Read(
     if (segment.p_type == PT_GNU_EH_FRAME) loaded.eh_frame_header = address;
     if (segment.p_type == PT_DYNAMIC) module->dynamic_ = address;
     if (segment.p_type != PT_LOAD) continue;
+    if (segment.p_filesz != 0) module->file_segments_.push_back(segment);
     // Constants share a segment with the code only if there is no other.
     const bool is_code_alone =
         (segment.p_flags & PF_X) != 0 && segment.p_offset != 0 &&
@@ -80,6 +81,21 @@ std::unique_ptr<MappedModule> MappedModule::Read(
     if (loaded.eh_frame_header == 0) module->MakeFrameIndex(reader);
   }
   return module;
+}
+
+bool MappedModule::IsWhollyMapped(
+    const std::vector<MappedRegion>& regions) const {
+  return std::ranges::all_of(file_segments_, [&](const Elf64_Phdr& segment) {
+    // Its first page may be shared with the segment before it.
+    const uint64_t last = segment.p_filesz - 1;
+    const uintptr_t address = loaded_.bias + segment.p_vaddr + last;
+    const MappedRegion* region = RegionAround(regions, address);
+    // A program may have put a copy there, as on huge pages.
+    return region != nullptr &&
+           (region->inode != inode_ ||
+            region->offset + (address - region->range.start) ==
+                segment.p_offset + last);
+  });
 }
 
 // A static link has no .eh_frame_hdr.

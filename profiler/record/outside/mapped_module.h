@@ -29,6 +29,10 @@ class MappedModule {
            start.inode == inode_;
   }
 
+  // A loader maps the file in one piece, and then each segment in its place.
+  // Until that is done, the module's symbols and variables cannot be read.
+  bool IsWhollyMapped(const std::vector<MappedRegion>& regions) const;
+
   void NoteUnloaded() { is_unloaded_ = true; }
 
   // Empty unless it defines the symbol. Only the program's own symbol table is
@@ -57,6 +61,7 @@ class MappedModule {
   uint64_t inode_ = 0;
   bool is_unloaded_ = false;
   uintptr_t dynamic_ = 0;
+  std::vector<Elf64_Phdr> file_segments_;
   std::optional<ElfCopy> file_;
   std::vector<int32_t> frame_index_;
 };

@@ -218,6 +218,11 @@ void TargetCode::FindRuntimes(CodeView& view, unwind::SafeReader& reader) {
   const auto is_settled = [&](Search& search) {
     const Describer describer = search.finder->describer;
     if (has_own_capture_ && !vms_.contains(describer)) return false;
+    if (!search.module->IsWhollyMapped(view.regions)) {
+      if (!std::exchange(search.has_waited, true))
+        next_refresh_ns_ = refresh_gap_ns_ = 0;
+      return false;
+    }
     Prober prober(*this, *search.module, reader);
     std::optional<adapter::FoundRuntime> found =
         search.finder->find(prober, search.module->binary());

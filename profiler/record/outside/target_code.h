@@ -69,6 +69,7 @@ class TargetCode {
     const MappedModule* module;
     const adapter::RuntimeFinder* finder;
     int failures = 0;
+    bool has_waited = false;  // For the loader to finish with the module.
   };
 
   void Rebuild();
