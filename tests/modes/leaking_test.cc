@@ -7,6 +7,9 @@ namespace tickwell::testing {
 namespace {
 
 constexpr char kLeaking[] = "tests/modes/leaking";
+// At the default interval its largest leak has a standard error of 2%, and a
+// bound of 5% would fail by chance.
+constexpr char kManySamples[] = "--alloc-interval=32768";
 
 class AllocatorTest : public ModesTest,
                       public ::testing::WithParamInterface<const char*> {};
@@ -19,7 +22,8 @@ TEST_P(AllocatorTest, EachLeakHasItsTrueBytesOnce) {
   // mimalloc's `new` aborts where it should throw, so that part is left out.
   const bool can_throw = !Has(GetParam(), "mimalloc");
   const auto left =
-      Measure({kLeaking, can_throw ? "throw" : "quiet"}, {"--mode", "alloc"},
+      Measure({kLeaking, can_throw ? "throw" : "quiet"},
+              {"--mode", "alloc", kManySamples},
               {.environment = {std::string("LD_PRELOAD=") + GetParam()}});
   const Findings live = Of("inuse_space");
   SCOPED_TRACE(live.Dump());
@@ -27,7 +31,7 @@ TEST_P(AllocatorTest, EachLeakHasItsTrueBytesOnce) {
   double all = 0;
   for (const auto& [function, bytes] : left) {
     EXPECT_NEAR(live.Self(function) * live.weight() / bytes, 1,
-                function == "RememberRequest" ? 0.05 : 0.25)
+                function == "RememberRequest" ? 0.05 : 0.15)
         << function;
     all += bytes;
   }
@@ -113,7 +117,8 @@ Words TypesIn(const Findings& found) {
 TEST_F(ModesTest, SeveralModesGiveOneFileWithATypeForEach) {
   const std::string both =
       std::string(kLeaking) + " quiet; tests/modes/waiting table 0";
-  const auto truth = Measure({"sh", "-c", both}, {"--mode", "Lock,cpu,alloc"});
+  const auto truth =
+      Measure({"sh", "-c", both}, {"--mode", "Lock,cpu,alloc", kManySamples});
   EXPECT_EQ(TypesIn(Of("cpu")),
             (Words{"cpu", "alloc_space", "inuse_space", "alloc_objects",
                    "inuse_objects", "lock", "lock_holder"}));
@@ -140,7 +145,7 @@ TEST_F(ModesTest, SeveralModesGiveOneFileWithATypeForEach) {
 
 TEST_F(ModesTest, EachWindowHasEveryType) {
   Measure({"sh", "-c", std::string(kLeaking) + " quiet; sleep 0.5"},
-          {"--mode", "wall,alloc", "--rotate", "0.2"});
+          {"--mode", "wall,alloc", "--rotate", "0.2", kManySamples});
   double slept = 0;
   double leaked = 0;
   const Words windows = scratch_.List("out.");
