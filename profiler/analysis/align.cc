@@ -213,13 +213,18 @@ Result<AlignedProfiles> AlignProfiles(Profile before, Profile after,
   return aligned;
 }
 
+void ScaleWeight(double factor, Samples& samples, size_t row) {
+  double scale = 1;
+  for (std::vector<double>& column : samples.weights) {
+    scale *= factor;  // A variance grows with the square.
+    column[row] *= scale;
+  }
+}
+
 void ScaleWeights(double factor, std::span<Thread> threads) {
   for (Thread& thread : threads) {
-    double scale = 1;
-    for (std::vector<double>& column : thread.samples.weights) {
-      scale *= factor;  // A variance grows with the square.
-      for (double& weight : column) weight *= scale;
-    }
+    for (size_t row = 0; row < thread.samples.size(); ++row)
+      ScaleWeight(factor, thread.samples, row);
   }
 }
 

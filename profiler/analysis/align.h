@@ -49,6 +49,7 @@ Result<AlignedProfiles> AlignProfiles(Profile before, Profile after,
 
 // Multiplies the weights of threads of an aligned profile.
 void ScaleWeights(double factor, std::span<Thread> threads);
+void ScaleWeight(double factor, Samples& samples, size_t row);
 
 // Scales the earlier profile's weights to the later one's total.
 void NormalizeBefore(AlignedProfiles& aligned);

@@ -9,6 +9,7 @@
 
 #include "profiler/analysis/run_speeds.h"
 #include "profiler/analysis/sampling_noise.h"
+#include "profiler/analysis/stacks.h"
 #include "profiler/analysis/variation.h"
 
 namespace tickwell {
@@ -188,7 +189,7 @@ class Comparer {
     return measures;
   }
 
-  RunCosts CostsOfHeavyFunctions() {
+  std::vector<uint32_t> HeavyFunctions() const {
     std::vector<uint32_t> heavy(profile_.functions.size());
     std::iota(heavy.begin(), heavy.end(), 0);
     for (const Side side : {Side::kBefore, Side::kAfter}) {
@@ -199,12 +200,16 @@ class Comparer {
       std::erase_if(
           heavy, [&](uint32_t id) { return costs[id].self.weight <= least; });
     }
+    return heavy;
+  }
+
+  RunCosts CostsOf(std::span<const uint32_t> functions) {
     RunCosts table = {runs_.before_run_count, totals_};
-    table.functions.resize(heavy.size());
+    table.functions.resize(functions.size());
     for (size_t run = 0; run < runs_.run_count(); ++run) {
       const std::vector<SelfAndTotal> costs = ByFunction(runs_.ThreadsOf(run));
-      for (size_t i = 0; i < heavy.size(); ++i) {
-        const Cost& self = costs[heavy[i]].self;
+      for (size_t i = 0; i < functions.size(); ++i) {
+        const Cost& self = costs[functions[i]].self;
         table.functions[i].push_back(
             {self.weight * SizeOfSide(run), self.samples});
       }
@@ -213,13 +218,32 @@ class Comparer {
   }
 
   std::optional<double> EqualizeSpeeds() {
-    const std::vector<double> slowness =
-        SlownessOfRuns(CostsOfHeavyFunctions());
+    const std::vector<uint32_t> heavy = HeavyFunctions();
+    const RunCosts costs = CostsOf(heavy);
+    const std::vector<double> slowness = SlownessOfRuns(costs);
     if (slowness.empty()) return std::nullopt;
+    std::vector<double> sensitivities(profile_.functions.size(), 1);
+    for (size_t i = 0; i < heavy.size(); ++i) {
+      sensitivities[heavy[i]] =
+          SensitivityOf(costs.functions[i], slowness, runs_.before_run_count);
+    }
     for (size_t run = 0; run < slowness.size(); ++run) {
-      ScaleWeights(1 / slowness[run], runs_.ThreadsOf(run));
+      for (Thread& thread : runs_.ThreadsOf(run))
+        UndoSlowness(slowness[run], sensitivities, thread.samples);
     }
     return std::ranges::max(slowness) / std::ranges::min(slowness);
+  }
+
+  void UndoSlowness(double slowness, std::span<const double> sensitivities,
+                    Samples& samples) const {
+    for (size_t row = 0; row < samples.size(); ++row) {
+      const StackId stack = samples.stacks[row];
+      const double sensitivity =
+          stack == StackId::kEmpty
+              ? 1
+              : sensitivities[Index(FunctionOf(profile_, stack))];
+      ScaleWeight(std::pow(slowness, -sensitivity), samples, row);
+    }
   }
 
   AlignedRuns& runs_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "profiler/analysis/variation.h"
 
@@ -12,6 +13,10 @@ namespace {
 constexpr double kChangedErrors = 3;
 // With less beside it, a function would only be measured against itself.
 constexpr double kMostGaugeShare = 0.8;
+// With fewer runs, a fitted sensitivity would explain their noise away.
+constexpr size_t kLeastRunsForSensitivity = 6;
+// How far from 1 a sensitivity is expected to be, before any run is seen.
+constexpr double kSensitivitySpread = 0.5;
 
 // An estimate of the logarithm of a ratio, later to earlier.
 struct LogRatio {
@@ -128,10 +133,54 @@ class SpeedFinder {
   const RunVariation variation_;
 };
 
+// The logarithm of each run's value, less the mean logarithm of its side.
+std::vector<double> LogDeviations(std::vector<double> values,
+                                  size_t before_run_count) {
+  for (double& value : values) value = std::log(value);
+  const std::span all(values);
+  for (const std::span side :
+       {all.first(before_run_count), all.subspan(before_run_count)}) {
+    const double mean = MeanOf(side);
+    for (double& value : side) value -= mean;
+  }
+  return values;
+}
+
+double Dot(std::span<const double> left, std::span<const double> right) {
+  return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
+}
+
 }  // namespace
 
 std::vector<double> SlownessOfRuns(const RunCosts& runs) {
   return SpeedFinder(runs).Find();
+}
+
+double SensitivityOf(std::span<const Cost> by_run,
+                     std::span<const double> slowness,
+                     size_t before_run_count) {
+  std::vector<double> weights;
+  double samples = 1;
+  for (const Cost& cost : by_run) {
+    weights.push_back(cost.weight);
+    samples += cost.samples;
+  }
+  const size_t runs = by_run.size();
+  if (runs < kLeastRunsForSensitivity || std::ranges::min(weights) <= 0)
+    return 1;
+  const std::vector<double> machine =
+      LogDeviations({slowness.begin(), slowness.end()}, before_run_count);
+  const std::vector<double> own = LogDeviations(weights, before_run_count);
+  const double squares = Dot(machine, machine);
+  if (squares == 0) return 1;
+
+  // A least-squares slope, drawn toward 1 as far as it is uncertain. The two
+  // means and the slope each use up a run.
+  const double slope = Dot(machine, own) / squares;
+  const double scatter = std::max(
+      (Dot(own, own) - slope * slope * squares) / (runs - 3), runs / samples);
+  const double evidence = squares * kSensitivitySpread * kSensitivitySpread;
+  return std::lerp(1.0, slope, evidence / (evidence + scatter));
 }
 
 }  // namespace tickwell

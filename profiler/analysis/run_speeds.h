@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "profiler/analysis/costs.h"
@@ -26,5 +27,11 @@ inline constexpr double kLeastGaugeShare = 0.02;
 // earlier side. Empty if no functions can serve, or if the sides differ in them
 // by more than the runs of one side do, which the machine does not explain.
 std::vector<double> SlownessOfRuns(const RunCosts& runs);
+
+// The power of a run's slowness that one function's time follows. Code that a
+// neighbour hurts more than the rest has over 1, and code that it spares has 0.
+// It is learnt within each side, so a change between the sides plays no part.
+double SensitivityOf(std::span<const Cost> by_run,
+                     std::span<const double> slowness, size_t before_run_count);
 
 }  // namespace tickwell

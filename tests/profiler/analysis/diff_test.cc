@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <map>
 #include <random>
 
@@ -221,6 +222,50 @@ TEST(DiffTest, RunsOfUnevenSpeedRaiseNoAlarmAndHideNoRegression) {
   EXPECT_LE(false_alarms, 4);
   EXPECT_GE(blamed_rightly, 95);
   EXPECT_GE(covered, blamed_rightly - 3);
+}
+
+// Five runs on a core whose other hardware thread is mostly busy or mostly
+// idle. That barely slows the first two functions, which wait for divisions.
+std::vector<Profile> SharedCoreRuns(const std::vector<double>& times,
+                                    std::mt19937& random) {
+  const std::vector<double> slowings = {0.1, 0.1, 0.8, 0.7, 0.7, 0.6};
+  std::vector<Profile> runs;
+  for (int run = 0; run < 5; ++run) {
+    const double load =
+        (1 + std::cos(std::uniform_real_distribution(0.0, 3.14)(random))) / 2;
+    std::vector<Leaf> leaves;
+    for (size_t i = 0; i < times.size(); ++i) {
+      std::poisson_distribution<uint32_t> ticks(times[i] *
+                                                (1 + slowings[i] * load));
+      leaves.push_back({fmt::format("f{}", i), "", 0, ticks(random)});
+    }
+    runs.push_back(FlatProfile(leaves));
+  }
+  return runs;
+}
+
+TEST(DiffTest, ANeighbourThatSlowsSomeCodeMoreHidesNoRegression) {
+  std::mt19937 random(5);
+  const std::vector<double> usual = {220, 220, 270, 100, 80, 70};
+  int false_alarms = 0;
+  std::map<uint32_t, int> blamed_rightly;
+  for (int trial = 0; trial < 200; ++trial) {
+    const std::vector<Profile> before = SharedCoreRuns(usual, random);
+    const auto check = [&](const std::vector<double>& later) {
+      return CompareRuns(before, SharedCoreRuns(later, random)).Above(5);
+    };
+    false_alarms += !check(usual).empty();
+    for (const uint32_t grown : {0, 2}) {
+      std::vector<double> slower = usual;
+      slower[grown] *= 1.5;
+      const std::vector<FunctionChange> blamed = check(slower).by_self;
+      blamed_rightly[grown] +=
+          blamed.size() == 1 && blamed[0].function == FunctionId{grown};
+    }
+  }
+  EXPECT_LE(false_alarms, 5);
+  EXPECT_GE(blamed_rightly[0], 192);
+  EXPECT_GE(blamed_rightly[2], 192);
 }
 
 TEST(DiffTest, OnAQuietMachineAnEvenSlowdownIsNotTakenForItsSpeed) {
