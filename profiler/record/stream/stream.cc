@@ -69,7 +69,8 @@ size_t RingBytesFor(uint32_t max_depth) {
 
 bool PushTick(const Ring& ring, const CapturedTick& tick) {
   const TickHeader header = WholeHeader(tick);
-  return ring.Push(RecordKind::kTick, TickBytes(header), ring.size() / 32,
+  return ring.Push(RecordKind::kTick, TickBytes(header),
+                   ring.size() / kPartsPerReserve,
                    [&](std::byte* place) { WriteTick(header, tick, place); });
 }
 

@@ -103,6 +103,9 @@ std::optional<Fixed> ReadFixed(std::span<const std::byte> payload) {
   return fixed;
 }
 
+// Ticks leave one part in so many of a ring free, for all other records.
+inline constexpr size_t kPartsPerReserve = 32;
+
 SIGNAL_SAFE bool PushTick(const Ring& ring, const CapturedTick& tick);
 std::string EncodeTick(const CapturedTick& tick);
 // Points into `payload`, which is aligned to 8 bytes. Nothing unless it is a
@@ -110,17 +113,22 @@ std::string EncodeTick(const CapturedTick& tick);
 std::optional<Tick> DecodeTick(std::span<const std::byte> payload);
 
 // A record of any size. While the ring is too full, it calls make_room(), and
-// gives up if that returns false. It leaves part of the ring to ticks.
+// gives up if that returns false. It leaves part of the ring to ticks, unless
+// they refill it as fast as it is read, when the wait would have no end.
 // Threads: one at a time.
 template <typename MakeRoom>
 bool PushPatiently(const Ring& ring, RecordKind kind, std::string_view payload,
                    MakeRoom make_room) {
-  const size_t piece_bytes = ring.size() / 8;
+  // With its header and padding, a piece fits in the reserve.
+  const size_t piece_bytes = ring.size() / kPartsPerReserve / 4;
   const auto push = [&](RecordKind as, std::string_view bytes) {
-    while (!ring.Push(as, bytes.size(), ring.size() / 4, [&](std::byte* place) {
+    const uint64_t earlier_end = ring.ends().head;
+    size_t spare_bytes = ring.size() / 4;
+    while (!ring.Push(as, bytes.size(), spare_bytes, [&](std::byte* place) {
       bytes.copy(reinterpret_cast<char*>(place), bytes.size());
     })) {
       if (!make_room()) return false;
+      if (ring.ends().tail >= earlier_end) spare_bytes = 0;
     }
     return true;
   };

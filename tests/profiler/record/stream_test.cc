@@ -127,6 +127,28 @@ TEST(RingTest, ARecordLargerThanTheRingComesWholeAmongOthers) {
   EXPECT_TRUE(texts == std::vector{large});
 }
 
+TEST(RingTest, TicksThatOutrunTheReaderDoNotStarveAPatientRecord) {
+  for (const size_t bytes : {1, 512, 5000, 100'000}) {
+    ScriptedStream stream(64 << 10);
+    const std::string event(bytes, 'e');
+    std::vector<std::string> texts;
+    const auto flood = [&] {
+      while (PushTick(stream.ring, {})) continue;
+    };
+    int rounds = 0;
+    const auto drain = [&] {
+      for (std::string& text : ReadRound(stream.reader))
+        texts.push_back(std::move(text));
+      flood();
+      return ++rounds < 300;
+    };
+    flood();
+    EXPECT_TRUE(PushPatiently(stream.ring, RecordKind::kEvent, event, drain));
+    drain();
+    EXPECT_EQ(std::ranges::count(texts, event), 1) << bytes;
+  }
+}
+
 TEST(EventsTest, EachComesBackAsItWasAndNoPartOfOneIsTaken) {
   for (const Event& event : ExampleEvents()) {
     const std::string bytes = EncodeEvent(event);
