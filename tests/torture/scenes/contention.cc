@@ -142,7 +142,7 @@ std::vector<Scene> ContentionScenes() {
           {"tasks_wall", TasksRound, [](tw_profile_options& options) {
              options.mode = TW_MODE_WALL;
              options.flags |= TW_PROFILE_TASKS;
-#if defined(__SANITIZE_THREAD__)
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
              // Its calls read the ticks themselves, which must take less than a
              // period each.
              options.frequency_hz = 1'000;
