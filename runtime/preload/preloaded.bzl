@@ -2,12 +2,12 @@
 
 load("//third_party:one_unit.bzl", "unit_library")
 
-def preloaded(name):
+def preloaded(name, copts = []):
     """The folder's code. It is linked with no library at all; see imports.h."""
     unit_library(
         name = name,
         srcs = native.glob(["*.cc", "*.h"], exclude = ["imports.h"]),
-        copts = [
+        copts = copts + [
             # The wrappers must end in jumps in every build.
             "-O2",
             "-U_FORTIFY_SOURCE",

@@ -77,11 +77,11 @@ template <typename... Arguments>
                                             Arguments... arguments) {
   // glibc takes such a lock without an atomic, and nobody can be holding it.
   if (&__libc_single_threaded != nullptr && __libc_single_threaded != 0 &&
-      (mutex->__data.__kind & kSharedByProcesses) == 0)
+      (mutex->__data.__kind & kSharedByProcesses) == 0) [[unlikely]]
     return take(mutex, arguments...);
   // For some kinds, a try is not quite the same as a lock that need not wait.
   const auto try_lock = [=](pthread_mutex_t*) __attribute__((always_inline)) {
-    if ((mutex->__data.__kind & kRobustOrWithPriority) == 0)
+    if ((mutex->__data.__kind & kRobustOrWithPriority) == 0) [[likely]]
       return pthread_mutex_trylock(mutex);
     return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0
                ? EBUSY
