@@ -227,22 +227,25 @@ class Comparer {
       sensitivities[heavy[i]] =
           SensitivityOf(costs.functions[i], slowness, runs_.before_run_count);
     }
-    for (size_t run = 0; run < slowness.size(); ++run) {
-      for (Thread& thread : runs_.ThreadsOf(run))
-        UndoSlowness(slowness[run], sensitivities, thread.samples);
-    }
+    for (size_t run = 0; run < slowness.size(); ++run)
+      UndoSlowness(run, slowness[run], sensitivities);
     return std::ranges::max(slowness) / std::ranges::min(slowness);
   }
 
-  void UndoSlowness(double slowness, std::span<const double> sensitivities,
-                    Samples& samples) const {
-    for (size_t row = 0; row < samples.size(); ++row) {
-      const StackId stack = samples.stacks[row];
-      const double sensitivity =
-          stack == StackId::kEmpty
-              ? 1
-              : sensitivities[Index(FunctionOf(profile_, stack))];
-      ScaleWeight(std::pow(slowness, -sensitivity), samples, row);
+  void UndoSlowness(size_t run, double slowness,
+                    std::span<const double> sensitivities) {
+    std::vector<double> factors;
+    factors.reserve(sensitivities.size());
+    for (const double sensitivity : sensitivities)
+      factors.push_back(std::pow(slowness, -sensitivity));
+    for (Thread& thread : runs_.ThreadsOf(run)) {
+      for (size_t row = 0; row < thread.samples.size(); ++row) {
+        const StackId stack = thread.samples.stacks[row];
+        ScaleWeight(stack == StackId::kEmpty
+                        ? 1 / slowness
+                        : factors[Index(FunctionOf(profile_, stack))],
+                    thread.samples, row);
+      }
     }
   }
 

@@ -179,6 +179,16 @@ TEST(DiffTest, StudentQuantilesAreThoseOfThePrintedTables) {
   }
 }
 
+// A run in which each function gets about as many samples as its time.
+Profile SampledRun(const std::vector<double>& times, std::mt19937& random) {
+  std::vector<Leaf> leaves;
+  for (const double time : times) {
+    std::poisson_distribution<uint32_t> ticks(time);
+    leaves.push_back({fmt::format("f{}", leaves.size()), "", 0, ticks(random)});
+  }
+  return FlatProfile(leaves);
+}
+
 // Five runs of 1,000 samples, each slowed as a whole by a neighbour.
 std::vector<Profile> BusyRuns(const std::vector<double>& times,
                               double mean_slowing, std::mt19937& random) {
@@ -186,13 +196,9 @@ std::vector<Profile> BusyRuns(const std::vector<double>& times,
   for (int run = 0; run < 5; ++run) {
     const double slowness =
         1 + std::exponential_distribution(1 / mean_slowing)(random);
-    std::vector<Leaf> leaves;
-    for (const double time : times) {
-      std::poisson_distribution<uint32_t> ticks(time * slowness);
-      leaves.push_back(
-          {fmt::format("f{}", leaves.size()), "", 0, ticks(random)});
-    }
-    runs.push_back(FlatProfile(leaves));
+    std::vector<double> slowed = times;
+    for (double& time : slowed) time *= slowness;
+    runs.push_back(SampledRun(slowed, random));
   }
   return runs;
 }
@@ -233,13 +239,10 @@ std::vector<Profile> SharedCoreRuns(const std::vector<double>& times,
   for (int run = 0; run < 5; ++run) {
     const double load =
         (1 + std::cos(std::uniform_real_distribution(0.0, 3.14)(random))) / 2;
-    std::vector<Leaf> leaves;
-    for (size_t i = 0; i < times.size(); ++i) {
-      std::poisson_distribution<uint32_t> ticks(times[i] *
-                                                (1 + slowings[i] * load));
-      leaves.push_back({fmt::format("f{}", i), "", 0, ticks(random)});
-    }
-    runs.push_back(FlatProfile(leaves));
+    std::vector<double> slowed = times;
+    for (size_t i = 0; i < slowed.size(); ++i)
+      slowed[i] *= 1 + slowings[i] * load;
+    runs.push_back(SampledRun(slowed, random));
   }
   return runs;
 }
