@@ -108,6 +108,9 @@ int main(int count, char** arguments) {
     RUN(ByStrdup);
   }
   RUN(ByMmap);
+  // glibc keeps a block for a thread that has ended, and lends it to the next.
+  // This way that block is not FreeElsewhere's.
+  std::thread([] {}).join();
   FreeElsewhere();
   try {
     if (count == 2 && strcmp(arguments[1], "throw") == 0)
